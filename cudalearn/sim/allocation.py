@@ -1,0 +1,91 @@
+"""A piece of simulated memory that outlives launches, and strided windows onto it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from cudalearn.sim.limits import limits
+
+Kind = Literal["device", "pinned", "mapped", "managed"]
+UNWRITTEN = 0xFF
+"""Fills fresh memory: NaN as a float and -1 as an integer, so that it shows in results."""
+
+
+def padded(size: int) -> int:
+    """Room for `size` bytes that can be viewed as elements of any width."""
+    return -(-size // 16) * 16
+
+
+def elements(data: np.ndarray, dtype: Any) -> np.ndarray:
+    """Bytes seen as whole elements."""
+    itemsize = np.dtype(dtype).itemsize
+    return data[: data.size // itemsize * itemsize].view(dtype)
+
+
+@dataclass(eq=False)
+class Allocation:
+    data: np.ndarray
+    unwritten: np.ndarray | None
+    """Nonzero for each byte that nothing has written. None when there is no such byte."""
+    kind: Kind = "device"
+    owner: Any = None
+    footprints: list[Any] = field(default_factory=list)
+    """What streams did to it that the host has not waited for."""
+
+    def forget_unwritten_if_full(self) -> None:
+        if self.unwritten is not None and not self.unwritten.view(np.bool_).any():
+            self.unwritten = None
+
+
+@dataclass(frozen=True)
+class Window:
+    allocation: Allocation
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: np.dtype[Any]
+    readonly: bool = False
+    is_record: bool = False
+    """Whether it stands for one record rather than an array with no axes."""
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.over(self.allocation.data)
+
+    def over(self, data: np.ndarray) -> np.ndarray:
+        """The same window onto a copy of the allocation's bytes."""
+        return np.ndarray(self.shape, self.dtype, data, self.offset, self.strides)
+
+    def bytes_of(self, per_byte: np.ndarray) -> np.ndarray:
+        """The entries of a map with one entry for each byte of the allocation that this covers."""
+        shape, strides = (*self.shape, self.dtype.itemsize), (*self.strides, 1)
+        return np.ndarray(shape, np.uint8, per_byte, self.offset, strides)
+
+    @classmethod
+    def onto(cls, allocation: Allocation, view: np.ndarray) -> "Window":
+        """The window of a NumPy view that lies inside the allocation."""
+        offset = view.ctypes.data - allocation.data.ctypes.data if view.size else 0
+        return cls(allocation, offset, view.shape, view.strides, view.dtype)
+
+
+def extent(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> tuple[int, int]:
+    """The first byte of a strided array and the one after its last, from its first element."""
+    if 0 in shape:
+        return 0, 0
+    reaches = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
+    return sum(min(r, 0) for r in reaches), sum(max(r, 0) for r in reaches) + itemsize
+
+
+def allocate(size: int, owner: Any, *, written: bool, kind: Kind = "device") -> Allocation:
+    if size > limits.array_bytes:
+        raise MemoryError(
+            f"An array of {size:,} bytes is past the simulator's limit of {limits.array_bytes:,}. "
+            "Use a smaller one, or raise cudalearn.limits.array_bytes."
+        )
+    room = padded(size or 1)
+    if written:
+        return Allocation(np.zeros(room, np.uint8), None, kind, owner)
+    unwritten = np.ones(room, np.uint8)
+    unwritten[size:] = 0
+    return Allocation(np.full(room, UNWRITTEN, np.uint8), unwritten, kind, owner)

@@ -1,0 +1,69 @@
+"""What a routine does to each array, and where float64 crept in."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+
+from cudalearn.sim.findings import Finding, compose
+from cudalearn.sim.frontend.builder import Builder
+from cudalearn.sim.program import AccessKind, Block, Meeting, Register, Role
+
+_KINDS: dict[Role, set[AccessKind]] = {
+    Role.LOAD: {"load"},
+    Role.STORE: {"store"},
+    Role.ATOMIC: {"atomic"},
+    Role.CALL: {"load", "store", "atomic"},
+}
+
+
+def _flows(blocks: list[Block]) -> Iterator[tuple[Register, Register]]:
+    """Pairs (source, target) where the target is computed from the source, memory aside."""
+    for block in blocks:
+        for op in block.ops:
+            if op.role in (Role.PURE, Role.CALL):
+                yield from ((operand, op.target) for operand in op.operands)
+            elif op.role is Role.VIEW:
+                yield op.operands[1], op.target
+        if isinstance(block.end, Meeting):
+            yield from ((operand, block.end.target) for operand in block.end.operands)
+
+
+def _spread(blocks: list[Block], seeds: dict[Register, Hashable]) -> dict[Register, set[Hashable]]:
+    """For each register, the seeds that it may derive from."""
+    targets = defaultdict(list)
+    for source, target in _flows(blocks):
+        targets[source].append(target)
+    reached: dict[Register, set[Hashable]] = defaultdict(set)
+    pending = list(seeds.items())
+    while pending:
+        register, seed = pending.pop()
+        if seed not in reached[register]:
+            reached[register].add(seed)
+            pending += [(target, seed) for target in targets[register]]
+    return reached
+
+
+def find_array_uses(builder: Builder) -> None:
+    """Fills in how each array may be accessed. One that is only read needs no race check."""
+    program, main = builder.program, builder.program.main
+    program.parameter_uses = [set() for _ in main.parameters]
+    uses = dict(zip(main.parameters, program.parameter_uses, strict=True))
+    uses |= {register: array.uses for register, array in builder.array_origins.items()}
+    origins = _spread(main.blocks, {register: register for register in uses})
+    for op in (op for block in main.blocks for op in block.ops if op.role in _KINDS):
+        for operand in op.operands[1:] if op.role is Role.CALL else op.operands[1:2]:
+            for origin in origins[operand]:
+                uses[origin] |= _KINDS[op.role]  # type: ignore[index]
+
+
+def advise_on_float64(builder: Builder) -> None:
+    program = builder.program
+    chosen = _spread(program.main.blocks, dict.fromkeys(builder.float64_by_choice, True))
+    for site, operands in builder.widenings:
+        if not any(chosen[operand] for operand in operands):
+            message = compose(
+                f"float32 arithmetic turns into float64 (kernel `{program.name}`)",
+                [("", site)],
+                "To Numba, a Python number is float64 or int64, and either widens a float32. Most "
+                "GPUs are\nfar slower in float64. Write np.float32(2.0), for arguments too.",
+            )
+            program.advice.append(Finding("float64", "advice", site, message))

@@ -1,0 +1,139 @@
+"""The Python objects that a kernel reaches through globals, closures and modules."""
+
+import enum
+import importlib
+import sys
+from functools import cache
+from operator import attrgetter
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numba.core import types
+from numba.core.typing.typeof import Purpose, typeof
+
+from cudalearn.sim import symbols
+from cudalearn.sim.engine import views
+from cudalearn.sim.engine.batch import Batch
+from cudalearn.sim.frontend.builder import NOTHING, Builder
+from cudalearn.sim.frontend.kinds import DIM3, SCALARS, Thing, dtype_of, type_of_dtype
+from cudalearn.sim.frontend.refusal import NotSimulated, Refusal, Type
+from cudalearn.sim.program import Declared, Register, Role
+
+SIMULATED_CUDA = "cudalearn.sim.cuda"
+_POSITIONS = {
+    "threadIdx": (DIM3, Batch.thread_index),
+    "blockIdx": (DIM3, Batch.block_index),
+    "blockDim": (DIM3, Batch.block_shape),
+    "gridDim": (DIM3, Batch.grid_shape),
+    "laneid": (types.int32, Batch.lane_index),
+    "warpsize": (types.int32, lambda _: np.int32(32)),
+}
+
+
+@cache
+def _counterparts(real: ModuleType, _loaded_modules: int) -> dict[int, Any]:
+    simulated = importlib.import_module(SIMULATED_CUDA)
+    found: dict[int, Any] = {id(real): simulated}
+    for path in ("random", *symbols.NAMES, *symbols.SYMBOLS):
+        try:
+            found[id(attrgetter(path)(real))] = attrgetter(path)(simulated)
+        except AttributeError:
+            continue
+    return found
+
+
+def simulated(value: Any) -> Any:
+    """The simulator's counterpart of something from the real `numba.cuda`, else the value itself."""
+    real = sys.modules.get("numba.cuda")
+    if real is None or real.__name__ == SIMULATED_CUDA:
+        return value
+    return _counterparts(real, len(vars(real))).get(id(value), value)
+
+
+def is_device_array(value: Any) -> bool:
+    if getattr(value, "allocation", None) is not None and isinstance(value, np.ndarray):
+        return bool(value.allocation.kind != "pinned")
+    return hasattr(type(value), "window") or hasattr(type(value), "__cuda_array_interface__")
+
+
+def array_type(dtype: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Type:
+    def contiguous(order: slice) -> bool:
+        wanted = views.contiguous_strides(shape[order], np.dtype(dtype).itemsize)
+        axes = zip(shape[order], strides[order], wanted, strict=True)
+        return 0 in shape or all(extent == 1 or have == want for extent, have, want in axes)
+
+    layout = "C" if contiguous(slice(None)) else "F" if contiguous(slice(None, None, -1)) else "A"
+    return types.Array(type_of_dtype(dtype), len(shape), layout)
+
+
+def display_name(value: Any) -> str:
+    if isinstance(value, symbols.DeviceOnly):
+        return f"cuda.{value.__name__}"
+    name = getattr(value, "__name__", type(value).__name__)
+    for prefix, module in (("np", np), ("np.random", np.random)):
+        if vars(module).get(name) is value:
+            return f"{prefix}.{name}"
+    home = getattr(value, "__module__", None) or ""
+    if home.startswith("cudalearn.sim"):
+        return f"cuda.{name}"
+    return f"{home}.{name}" if home in ("math", "cmath", "random", "time") else name
+
+
+def type_of(value: Any) -> Type:
+    value = simulated(value)
+    if isinstance(value, symbols.DeviceOnly) and value.__name__ in _POSITIONS:
+        return _POSITIONS[value.__name__][0]
+    if is_device_array(value):
+        return array_type(value.dtype, value.shape, value.strides)
+    if isinstance(value, ModuleType):
+        return types.Module(value)
+    if isinstance(value, tuple):
+        return types.BaseTuple.from_types([type_of(part) for part in value], type(value))
+    if isinstance(value, list | dict | set):
+        raise Refusal(
+            f"a kernel cannot use a {type(value).__name__} from outside",
+            "Make it a tuple or a NumPy array.",
+        )
+    is_class = isinstance(value, type) and (
+        issubclass(value, np.generic | BaseException | enum.Enum) or hasattr(value, "_fields")
+    )
+    if callable(value) and not is_class and not isinstance(value, types.Type):
+        return Thing(value, display_name(value))
+    try:
+        found = typeof(value, Purpose.constant)
+    except ValueError:
+        raise Refusal(
+            f"a kernel cannot use an object of class {type(value).__name__}",
+            "It takes numbers, arrays and tuples of them. Pass in the values that it needs.",
+        ) from None
+    return found.copy(readonly=True) if isinstance(found, types.Array) else found
+
+
+def load(builder: Builder, value: Any, value_type: Type, name: str = "") -> Register:
+    """A register with the value that a Python object has inside a kernel."""
+    value, value_type = simulated(value), types.unliteral(value_type)
+    if isinstance(value, symbols.DeviceOnly) and value.__name__ in _POSITIONS:
+        return builder.effect(Role.POSITION, _POSITIONS[value.__name__][1])
+    if isinstance(value_type, (*SCALARS, types.EnumMember)):
+        number = value.value if isinstance(value, enum.Enum) else value
+        return builder.constant(np.array(number).astype(dtype_of(value_type))[()])
+    if isinstance(value_type, types.BaseTuple):
+        return builder.pack(
+            load(builder, *part, name) for part in zip(value, value_type, strict=True)
+        )
+    if is_device_array(value):
+        return builder.declare(
+            id(value), lambda: Declared(name, "global", value.dtype, value.shape, value)
+        )
+    if isinstance(value, np.ndarray | np.void):
+        frozen = np.array(value, order="C")
+        return builder.declare(
+            id(value), lambda: Declared(name, "constant", frozen.dtype, frozen.shape, frozen)
+        )
+    if isinstance(value, slice):
+        bounds = (None if n is None else np.int64(n) for n in (value.start, value.stop, value.step))
+        return builder.constant(views.make_slice(*bounds))
+    if isinstance(value, bytes):
+        raise NotSimulated("bytes")
+    return builder.constant(value) if isinstance(value, str) else NOTHING

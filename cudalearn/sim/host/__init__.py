@@ -1,0 +1,1 @@
+"""The host's side of CUDA: arrays, copies, streams and launches."""

@@ -1,0 +1,107 @@
+"""What stands between the square brackets of a launch, and whether a GPU would accept it."""
+
+from math import prod
+from typing import Any, NamedTuple, NoReturn
+
+from cudalearn.sim import gpus
+from cudalearn.sim.findings import Finding, KernelError, Site, compose
+from cudalearn.sim.limits import limits
+from cudalearn.sim.occupancy import resident_blocks
+from cudalearn.sim.program import Program
+from cudalearn.sim.records import Dim3
+
+_MOST_BLOCKS = 2**24  # what fits in the race check's record of a thread
+
+
+class Configuration(NamedTuple):
+    grid: Dim3
+    block: Dim3
+    stream: Any
+    dynamic_bytes: int
+
+
+def refuse(
+    kernel: str, site: Site, problem: str, cure: str, kind: str = "launch-config"
+) -> NoReturn:
+    message = compose(f"Kernel `{kernel}` cannot be launched: {problem}", [("", site)], cure)
+    raise KernelError(Finding(kind, "error", site, message))
+
+
+def _shape(kernel: str, site: Site, name: str, given: Any, largest: Dim3) -> Dim3:
+    parts = given if isinstance(given, tuple) else (given,)
+    if not 1 <= len(parts) <= 3 or not all(isinstance(part, int) for part in parts):
+        kinds = ", ".join(dict.fromkeys(type(part).__name__ for part in parts))
+        problem = f"the {name} is {given!r} ({kinds}), not an int or a tuple of up to three ints"
+        refuse(
+            kernel,
+            site,
+            problem,
+            "Round up with (n + threads - 1) // threads, or convert with int(...).",
+        )
+    shape = (*parts, 1, 1)[:3]
+    for axis, extent, limit in zip("xyz", shape, largest, strict=True):
+        if extent < 1:
+            cure = (
+                "Round the number of blocks up, not down, and skip the launch if there is no work."
+            )
+            refuse(kernel, site, f"the {name} is {given!r}, which is empty", cure)
+        if extent > limit:
+            cure = "The brackets take [blocks, threads per block], and x has the most room."
+            refuse(
+                kernel,
+                site,
+                f"the {name} is {extent:,} long in {axis}, and the limit is {limit:,}",
+                cure,
+            )
+    return shape
+
+
+def parse(kernel: str, site: Site, given: Any, launch_bounds: Any = None) -> Configuration:
+    if not isinstance(given, tuple) or not 2 <= len(given) <= 4:
+        problem = "its brackets need the number of blocks and the threads in each"
+        refuse(kernel, site, problem, f"Write {kernel}[blocks, threads](...).")
+    grid = _shape(kernel, site, "grid", given[0], gpus.MAX_GRID)
+    block = _shape(kernel, site, "block", given[1], gpus.MAX_BLOCK)
+    stream, dynamic_bytes = (*given[2:], 0, 0)[:2]
+    most = (
+        launch_bounds[0] if isinstance(launch_bounds, tuple) else launch_bounds
+    ) or gpus.MAX_THREADS_PER_BLOCK
+    if prod(block) > most:
+        problem = f"a block of {given[1]} has {prod(block):,} threads, and the limit is {most:,}"
+        refuse(kernel, site, problem, "Use smaller blocks and more of them.")
+    if stream and not hasattr(stream, "synchronize"):
+        cure = "Dynamic shared memory comes fourth: kernel[grid, block, 0, bytes]."
+        refuse(kernel, site, f"the third value is the stream, but it is {stream!r}", cure)
+    if not hasattr(dynamic_bytes, "__index__") or dynamic_bytes < 0:
+        cure = "Give the size in bytes: elements * itemsize."
+        refuse(kernel, site, f"dynamic shared memory is {dynamic_bytes!r} bytes", cure)
+    return Configuration(grid, block, stream, int(dynamic_bytes))
+
+
+def require_room(program: Program, site: Site, configuration: Configuration) -> int:
+    """Refuses a launch that does not fit the GPU or the simulator. Returns its shared bytes."""
+    blocks, threads = prod(configuration.grid), prod(configuration.block)
+    shared = program.static_bytes("shared") + configuration.dynamic_bytes
+    if shared > gpus.SHARED_BYTES_PER_BLOCK:
+        problem = f"it needs {shared:,} bytes of shared memory a block, and the limit is {gpus.SHARED_BYTES_PER_BLOCK:,}"
+        refuse(program.name, site, problem, "Use smaller tiles.")
+    if "grid barrier" in program.features and blocks > (
+        room := resident_blocks(gpus.SIMULATED, threads, shared)
+    ):
+        problem = f"a grid barrier needs all {blocks:,} blocks on the GPU at once, and even an H100 holds only {room:,}"
+        refuse(program.name, site, problem, "Launch fewer blocks, with a grid-stride loop.")
+    if blocks * threads > limits.threads:
+        problem = (
+            f"{blocks * threads:,} threads are past the simulator's limit of {limits.threads:,}"
+        )
+        refuse(
+            program.name,
+            site,
+            problem,
+            "Use a smaller size, or raise cudalearn.limits.threads.",
+            "limit",
+        )
+    if blocks > _MOST_BLOCKS:
+        problem = f"{blocks:,} blocks are past the simulator's limit of {_MOST_BLOCKS:,}"
+        refuse(program.name, site, problem, "Use fewer, larger blocks.", "limit")
+    return shared

@@ -1,0 +1,162 @@
+"""A launch from the host's side: arguments in, the engine, results out."""
+
+import weakref
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cudalearn.sim import frontend
+from cudalearn.sim.engine.launch import Launch
+from cudalearn.sim.findings import Finding, KernelError, Site, compose
+from cudalearn.sim.host import configuration, timeline
+from cudalearn.sim.host.arrays import DeviceNDArray, device_window
+from cudalearn.sim.host.foreign import is_foreign
+from cudalearn.sim.host.session import LOCK, Session, current, host_site
+from cudalearn.sim.program import Program
+from cudalearn.sim.records import LaunchRecord
+
+_PROGRAMS: "weakref.WeakKeyDictionary[Any, dict[Any, Program]]" = weakref.WeakKeyDictionary()
+
+
+class ArgHint:
+    """Wraps a host array to say which way a launch should copy it."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class In(ArgHint):
+    pass
+
+
+class Out(ArgHint):
+    pass
+
+
+class InOut(ArgHint):
+    pass
+
+
+def hint_of(value: Any) -> str | None:
+    """The name of the hint around a value, be it the simulator's or the real one."""
+    return name if (name := type(value).__name__) in ("In", "Out", "InOut") else None
+
+
+def programs_of(dispatcher: Any) -> dict[Any, Program]:
+    return _PROGRAMS.setdefault(dispatcher, {})
+
+
+def compiled(dispatcher: Any, parameters: tuple[Any, ...]) -> Program:
+    programs = programs_of(dispatcher)
+    if parameters not in programs:
+        programs[parameters] = frontend.compile_kernel(dispatcher, parameters)
+    return programs[parameters]
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, tuple):
+        for part in value:
+            yield from leaves(part)
+    else:
+        yield value
+
+
+def mapped_over(function: Callable[[Any], Any], value: Any) -> Any:
+    if not isinstance(value, tuple):
+        return function(value)
+    parts = [mapped_over(function, part) for part in value]
+    return value._make(parts) if hasattr(value, "_make") else tuple(parts)
+
+
+class _Arguments:
+    """Turns each array among the arguments into a window, copying host arrays to the device."""
+
+    def __init__(self, session: Session, stream: Any, values: tuple[Any, ...]) -> None:
+        self.session, self.stream = session, stream
+        self.to_copy_back: list[tuple[np.ndarray, DeviceNDArray]] = []
+        self.unannounced = 0
+        session.foreign.adopt(filter(is_foreign, leaves(values)))
+        self.windows = mapped_over(self._window, values)
+
+    def _window(self, value: Any) -> Any:
+        hint = hint_of(value)
+        value = value.value if hint else value
+        if window := device_window(value):
+            return self.session.own(window)
+        if not isinstance(value, np.ndarray | np.void):
+            return value
+        host, array = np.asarray(value), DeviceNDArray.like(value)
+        if hint != "Out":
+            array.copy_to_device(host, self.stream)
+        readonly = isinstance(value, np.ndarray) and not value.flags.writeable
+        if hint != "In" and host.flags.writeable:
+            self.to_copy_back.append((host, array))
+        self.unannounced += hint is None
+        return replace(array.window, readonly=readonly)
+
+    def advice(self, kernel: str, site: Site) -> list[Finding]:
+        if not self.unannounced:
+            return []
+        message = compose(
+            f"Kernel `{kernel}` is given arrays that live on the host",
+            [("", site)],
+            "Each is copied to the device and back at every launch. Copy once with cuda.to_device.",
+        )
+        return [Finding("implicit-copy", "advice", site, message)]
+
+
+def _run(
+    session: Session,
+    program: Program,
+    setup: configuration.Configuration,
+    values: Any,
+    record: LaunchRecord,
+) -> None:
+    queues, queue = session.queues, session.queue(setup.stream)
+    captured = {}
+    for array in program.arrays:
+        if array.space == "global" and (window := device_window(array.source)):
+            captured[array] = session.own(window)
+    queues.host_time += timeline.LAUNCH_CALL_SECONDS
+    queues.begin(queue)
+    run = Launch(program, record, values, captured, setup.dynamic_bytes)
+    for allocation, memory in run.globals.items():
+        memory.streams = queues.watch(queue, allocation, f"kernel `{program.name}`")
+    if session.recording:
+        session.launches.append(record)
+    run.run()
+    for allocation in run.globals:
+        allocation.forget_unwritten_if_full()
+    session.note(queues.occupy(queue, "kernel", program.name, *timeline.kernel_cost(record)))
+    session.unprinted += record.printed
+
+
+def launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
+    """Simulates `dispatcher[brackets](*values)`. The dispatcher may be the real numba-cuda's."""
+    with LOCK:
+        session, site, name = current(), host_site(), dispatcher.py_func.__name__
+        try:
+            if dispatcher.targetoptions.get("device"):
+                cure = "Call it from a kernel, or drop device=True."
+                configuration.refuse(name, site, "it is a device function", cure)
+            setup = configuration.parse(
+                name, site, brackets, dispatcher.targetoptions.get("launch_bounds")
+            )
+            arguments = _Arguments(session, setup.stream, values)
+            parameters, converted = frontend.parameters_for(dispatcher, arguments.windows, site)
+            program = compiled(dispatcher, parameters)
+            shared_bytes = configuration.require_room(program, site, setup)
+        except KernelError as error:
+            findings = list(error.findings)
+        else:
+            record = LaunchRecord(
+                name, setup.grid, setup.block, program.sources, dispatcher, parameters, shared_bytes
+            )
+            record.touches = [] if session.tracing else None
+            _run(session, program, setup, converted, record)
+            for host, array in arguments.to_copy_back:
+                array.copy_to_host(host, setup.stream)
+            findings = record.findings + arguments.advice(name, site)
+        session.report(findings)

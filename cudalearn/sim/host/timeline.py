@@ -1,0 +1,83 @@
+"""A modelled clock for streams. Its times are estimates for an H100, never measurements."""
+
+from dataclasses import dataclass
+from math import ceil, prod
+from typing import Literal
+
+from cudalearn.sim.gpus import SIMULATED
+from cudalearn.sim.occupancy import resident_blocks
+from cudalearn.sim.records import LaunchRecord
+
+Activity = Literal["kernel", "to device", "to host", "on device", "callback"]
+
+LAUNCH_CALL_SECONDS = 25e-6
+COPY_CALL_SECONDS = 10e-6
+PINNED_BYTES_PER_SECOND = 52e9
+PAGEABLE_BYTES_PER_SECOND = 8e9
+DEVICE_BYTES_PER_SECOND = 0.9 * SIMULATED.bytes_per_second
+START_SECONDS = 2e-6
+_SCHEDULERS_PER_SM = 4
+_CYCLES_PER_INSTRUCTION = 4
+
+
+@dataclass(frozen=True)
+class Span:
+    """Something that a stream did, in modelled seconds."""
+
+    activity: Activity
+    label: str
+    stream: str
+    start: float
+    end: float
+
+
+def kernel_cost(record: LaunchRecord) -> tuple[float, float]:
+    """How long a launch takes alone, and the share of the GPU's block slots that it holds."""
+    gpu, counters, blocks = SIMULATED, record.counters, prod(record.grid)
+    slots = resident_blocks(gpu, prod(record.block), record.shared_bytes)
+    cycles_per_second = min(blocks, gpu.sms) * gpu.clock_hz
+    flops = counters["flops_float32"] + counters["flops_float64"] * gpu.float32_per_float64
+    wavefronts = counters["shared_load_wavefronts"] + counters["shared_store_wavefronts"]
+    warps = blocks * ceil(prod(record.block) / 32)
+    one_warp = counters["warp_instructions"] / warps * _CYCLES_PER_INSTRUCTION / gpu.clock_hz
+    bounds = (
+        record.bytes_moved / DEVICE_BYTES_PER_SECOND,
+        flops / (2 * gpu.cores_per_sm) / cycles_per_second,
+        counters["warp_instructions"] / _SCHEDULERS_PER_SM / cycles_per_second,
+        wavefronts / cycles_per_second,
+        one_warp * ceil(blocks / slots),
+    )
+    return START_SECONDS + max(bounds), min(1.0, blocks / slots)
+
+
+class Engines:
+    """One copy engine each way, and SMs that kernels share. Work is placed in the order issued."""
+
+    def __init__(self) -> None:
+        self._copy_engine_free = {"to device": 0.0, "to host": 0.0}
+        self._kernels: list[tuple[float, float, float]] = []
+
+    def place(self, activity: Activity, ready: float, seconds: float, share: float) -> float:
+        """Books the engine, and returns the start."""
+        if activity in self._copy_engine_free:
+            start = max(ready, self._copy_engine_free[activity])
+            self._copy_engine_free[activity] = start + seconds
+            return start
+        if activity != "kernel":
+            return ready
+        others = [kernel for kernel in self._kernels if kernel[1] > ready]
+
+        def fits(start: float) -> bool:
+            moments = [start, *(begin for begin, _, _ in others if start < begin < start + seconds)]
+            return all(
+                share + sum(held for begin, end, held in others if begin <= moment < end)
+                <= 1 + 1e-9
+                for moment in moments
+            )
+
+        start = next(time for time in sorted({ready, *(end for _, end, _ in others)}) if fits(time))
+        self._kernels.append((start, start + seconds, share))
+        return start
+
+    def forget_before(self, time: float) -> None:
+        self._kernels = [kernel for kernel in self._kernels if kernel[1] > time]

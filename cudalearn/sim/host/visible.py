@@ -1,0 +1,133 @@
+"""Host memory that the GPU can reach: pinned, mapped and managed arrays."""
+
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from cudalearn.sim.allocation import Allocation, Window
+from cudalearn.sim.checks.stream_races import WITH_HOST, StreamWatch
+from cudalearn.sim.host.session import current, host_site
+from cudalearn.sim.program import AccessKind
+
+REGISTERED: "weakref.WeakSet[Allocation]" = weakref.WeakSet()
+_READERS = {
+    getattr(np, name)
+    for name in "array_equal bincount concatenate copy dot histogram save savez sort stack unique where".split()
+}
+
+
+def window_of(array: np.ndarray) -> Window | None:
+    """Where a host array lies in pinned, mapped or managed memory, if it does."""
+    address = array.ctypes.data
+    for allocation in list(REGISTERED):
+        if 0 <= address - allocation.data.ctypes.data < allocation.data.size:
+            return Window.onto(allocation, array)
+    return None
+
+
+def _arrays_in(values: Any) -> Iterator["HostArray"]:
+    if isinstance(values, HostArray):
+        yield values
+    elif isinstance(values, list | tuple):
+        for value in values:
+            yield from _arrays_in(value)
+
+
+def _plain(value: Any) -> Any:
+    return value.view(np.ndarray) if isinstance(value, HostArray) else value
+
+
+class HostArray(np.ndarray):
+    """A NumPy array that checks the host's accesses against streams it has not waited for."""
+
+    allocation: Allocation | None = None
+
+    @classmethod
+    def of(cls, window: Window) -> "HostArray":
+        REGISTERED.add(window.allocation)
+        array = window.array.view(cls)
+        array.allocation = window.allocation
+        return array
+
+    def __array_finalize__(self, source: Any) -> None:
+        allocation = getattr(source, "allocation", None)
+        if allocation is not None and np.may_share_memory(_plain(self), allocation.data):
+            self.allocation = allocation
+
+    def _touch(self, kind: AccessKind, key: Any = Ellipsis) -> None:
+        if self.allocation is None or not self.allocation.footprints:
+            return
+        parts = key if isinstance(key, tuple) else (key,)
+        whole = isinstance(key, str) or any(part is Ellipsis for part in parts)
+        view = _plain(self)[key if whole else (*parts, ...)]
+        # Which elements an index array picks is not followed.
+        if np.may_share_memory(view, self.allocation.data):
+            watch = StreamWatch(self.allocation, {}, None, "the host")
+            window = Window.onto(self.allocation, view)
+            if finding := watch.track_window(window, kind, host_site(), WITH_HOST):
+                current().report([finding])
+
+    def __getitem__(self, key: Any) -> Any:
+        result = super().__getitem__(key)
+        if not isinstance(result, np.ndarray | np.void):
+            self._touch("load", key)
+        return result
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._touch("store", key)
+        for source in _arrays_in(value):
+            source._touch("load")
+        super().__setitem__(key, value)
+
+    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **keywords: Any) -> Any:
+        outputs = keywords.get("out", ())
+        for kind, arrays in (("load", inputs), ("store", outputs)):
+            for array in _arrays_in(arrays):
+                array._touch(kind)  # type: ignore[arg-type]
+        if outputs:
+            keywords["out"] = tuple(map(_plain, outputs))
+        if "where" in keywords:
+            keywords["where"] = _plain(keywords["where"])
+        result = getattr(ufunc, method)(*map(_plain, inputs), **keywords)
+        return outputs[0] if len(outputs) == 1 else result
+
+    def __array_function__(self, function: Any, kinds: Any, arguments: Any, keywords: Any) -> Any:
+        if function in _READERS:
+            for array in _arrays_in(arguments):
+                array._touch("load")
+        return super().__array_function__(function, kinds, arguments, keywords)
+
+    def _read(self) -> Any:
+        self._touch("load")
+        return _plain(self)
+
+    def copy(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._read().copy(*arguments, **keywords)
+
+    def astype(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._read().astype(*arguments, **keywords)
+
+    def tolist(self) -> Any:
+        return self._read().tolist()
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
+
+    def __repr__(self) -> str:
+        return repr(self._read())
+
+    def __str__(self) -> str:
+        return str(self._read())
+
+    def copy_to_host(self, ary: np.ndarray | None = None, stream: Any = 0) -> np.ndarray:
+        """Mapped and managed arrays are device arrays too."""
+        current().synchronize(stream)
+        result = np.empty_like(_plain(self)) if ary is None else ary
+        result[...] = self
+        return result
+
+    def copy_to_device(self, ary: Any, stream: Any = 0) -> None:
+        current().synchronize(stream)
+        self[...] = np.asarray(ary)

@@ -1,0 +1,28 @@
+"""Per-lane loops that start in Python and switch to machine code once that pays."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numba
+
+
+class HotLoop:
+    """Wraps a function whose first argument has an entry for each lane.
+
+    Loading Numba's CPU compiler takes longer than a small launch does in plain Python. The
+    function may not allocate: without reference counts, passing arrays around is free.
+    """
+
+    interpreted_lanes_left: ClassVar[int] = 50_000
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.interpreted = function
+        self.compiled: Callable[..., Any] | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self.compiled is None:
+            HotLoop.interpreted_lanes_left -= len(arguments[0])
+            if HotLoop.interpreted_lanes_left >= 0:
+                return self.interpreted(*arguments)
+            self.compiled = numba.njit(cache=True, _nrt=False)(self.interpreted)
+        return self.compiled(*arguments)

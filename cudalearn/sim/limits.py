@@ -1,0 +1,16 @@
+"""How much work the simulator accepts. Assign to an attribute of `limits` to change it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Limits:
+    threads: int = 2**26
+    """Threads in one launch."""
+    array_bytes: int = 2**30
+    """Bytes in one allocation."""
+    loop_steps: int = 2_000_000
+    """Turns of a `while` loop that no thread leaves. A turn costs 1 more for every 512 threads."""
+
+
+limits = Limits()

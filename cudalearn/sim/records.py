@@ -1,0 +1,119 @@
+"""What a simulated launch leaves behind: counters, findings and a trace of its accesses."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from cudalearn.sim.findings import Finding, Site
+from cudalearn.sim.gpus import SECTOR_BYTES
+from cudalearn.sim.program import AccessKind, Space
+
+Dim3 = tuple[int, int, int]
+
+COUNTERS = (
+    *(f"global_{k}_{unit}" for k in ("load", "store") for unit in ("requests", "sectors", "bytes")),
+    *(f"shared_{k}_{unit}" for k in ("load", "store") for unit in ("requests", "wavefronts")),
+    "shared_bank_conflicts",
+    "constant_requests",
+    "constant_passes",
+    "local_load_requests",
+    "local_store_requests",
+    "atomic_requests",
+    "atomic_collisions",
+    "branches",
+    "divergent_branches",
+    "barriers",
+    "warp_instructions",
+    "thread_instructions",
+    "flops_float16",
+    "flops_float32",
+    "flops_float64",
+)
+
+
+@dataclass(frozen=True)
+class ArrayLayout:
+    """An array as the kernel named it. Offsets are in bytes from the start of its allocation."""
+
+    name: str
+    space: Space
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int = 0
+
+    def indices(self, offsets: Any) -> tuple[Any, ...]:
+        """The index, axis by axis, of the elements that hold these bytes."""
+        axes = list(zip(self.shape, self.strides, strict=True))
+        rest = offsets - self.offset - sum((n - 1) * stride for n, stride in axes if stride < 0)
+        found = [rest * 0] * len(axes)
+        for axis in sorted(range(len(axes)), key=lambda axis: -abs(self.strides[axis])):
+            extent, stride = axes[axis]
+            if stride and extent > 1:
+                steps, rest = divmod(rest, abs(stride))
+                found[axis] = steps if stride > 0 else extent - 1 - steps
+        return tuple(found)
+
+
+@dataclass(frozen=True)
+class Touch:
+    """One access, made together by the threads listed. Blocks and threads count x fastest."""
+
+    site: Site
+    kind: AccessKind
+    array: ArrayLayout
+    blocks: np.ndarray
+    threads: np.ndarray
+    offsets: np.ndarray
+
+
+@dataclass(eq=False)
+class LaunchRecord:
+    kernel: str
+    grid: Dim3
+    block: Dim3
+    sources: list[Callable[..., Any]]
+    dispatcher: Any
+    parameters: tuple[Any, ...]
+    shared_bytes: int
+    lines: defaultdict[Site, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    findings: list[Finding] = field(default_factory=list)
+    printed: list[str] = field(default_factory=list)
+    touches: list[Touch] | None = None
+    """None if the launch was not traced, or made too many accesses to keep."""
+
+    @property
+    def block_threads(self) -> int:
+        return prod(self.block)
+
+    @property
+    def threads(self) -> int:
+        return prod(self.grid) * self.block_threads
+
+    @property
+    def counters(self) -> dict[str, int]:
+        return {name: int(sum(line[name] for line in self.lines.values())) for name in COUNTERS}
+
+    def efficiency(self, kind: AccessKind = "load") -> float | None:
+        """Bytes that threads asked of global memory, as a share of the bytes that were moved."""
+        counters = self.counters
+        moved = counters[f"global_{kind}_sectors"] * SECTOR_BYTES
+        return counters[f"global_{kind}_bytes"] / moved if moved else None
+
+    @property
+    def flops(self) -> int:
+        return sum(count for name, count in self.counters.items() if name.startswith("flops"))
+
+    @property
+    def bytes_moved(self) -> int:
+        counters = self.counters
+        return (counters["global_load_sectors"] + counters["global_store_sectors"]) * SECTOR_BYTES
+
+    @property
+    def arithmetic_intensity(self) -> float | None:
+        """Flops for each byte moved to or from global memory, before any cache."""
+        return self.flops / self.bytes_moved if self.bytes_moved else None
