@@ -39,3 +39,9 @@ RTX_4090 = Gpu("RTX 4090", (8, 9), 128, 128, 2.52e9, 64, 1008e9, 1536, 24, 10240
 H100 = Gpu("H100", (9, 0), 132, 128, 1.98e9, 2, 3352e9, 2048, 32, 233472, 128, 1024)
 GPUS = {gpu.name: gpu for gpu in (T4, A100, RTX_4090, H100)}
 SIMULATED = H100
+
+
+def gpu_named(name: str) -> Gpu:
+    if name not in GPUS:
+        raise ValueError(f"The GPUs with known figures are {', '.join(GPUS)}, not {name!r}.")
+    return GPUS[name]

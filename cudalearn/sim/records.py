@@ -69,6 +69,19 @@ class Touch:
     blocks: np.ndarray
     threads: np.ndarray
     offsets: np.ndarray
+    values: np.ndarray
+    """What each place held afterwards."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """A stretch of straight-line code that the threads listed ran together."""
+
+    sites: tuple[Site, ...]
+    blocks: np.ndarray
+    threads: np.ndarray
+    first_touch: int
+    """Its accesses start here in the launch's `touches`."""
 
 
 @dataclass(eq=False)
@@ -83,8 +96,12 @@ class LaunchRecord:
     lines: defaultdict[Site, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     findings: list[Finding] = field(default_factory=list)
     printed: list[str] = field(default_factory=list)
+    finished: bool = False
+    """False if a finding stopped it, so that its counters are incomplete."""
     touches: list[Touch] | None = None
     """None if the launch was not traced, or made too many accesses to keep."""
+    steps: list[Step] | None = None
+    """Likewise."""
 
     @property
     def block_threads(self) -> int:

@@ -14,7 +14,7 @@ LAUNCH = (1, 32, 0, 128)
 RECORD = np.dtype([("x", np.float32), ("k", np.int16), ("v", np.float64, (2,))], align=True)
 
 PRELUDE = """\
-import cmath, collections, enum, math, random
+import cmath, collections, enum, io, math, random
 import numba
 import numpy as np
 from numba import literal_unroll
@@ -22,6 +22,9 @@ from numba.extending import register_jitable
 
 SIDE, NUMPY_SIDE, STEPS, MODE, LIST = 4, np.int64(4), (3, 5), "double", [1, 2]
 TABLE = np.array([2.0, 3.0, 5.0, 7.0])
+LARGE = np.arange(40_000.0)
+WHEN, GAP = np.array(["2020-01-01", "2021-03-04"], "M8[D]"), np.timedelta64(3, "D")
+threadIdx, syncthreads, atomic = cuda.threadIdx, cuda.syncthreads, cuda.atomic
 Point = collections.namedtuple("Point", "x y")
 ORIGIN = Point(1, 2.5)
 Colour = enum.Enum("Colour", "RED BLUE")

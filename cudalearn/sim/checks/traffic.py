@@ -34,7 +34,8 @@ def count(counters: Counter[str], access: "Access") -> None:
         counters[f"global_{kind}_sectors"] += _distinct(
             lanes.slots, access.places, 5 - log_size, _TABLE[0]
         )
-        counters[f"global_{kind}_bytes"] += lanes.count * access.size
+        elements = _distinct(lanes.slots, access.places, 0, _TABLE[0])
+        counters[f"global_{kind}_bytes"] += elements * access.size
     elif space == "shared":
         total, least = _wavefronts(lanes.slots, access.places, log_size, kind == "load", _TABLE)
         counters[f"shared_{kind}_wavefronts"] += total

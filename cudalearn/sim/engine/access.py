@@ -52,9 +52,9 @@ class Access:
         return f"element {index[0] if len(index) == 1 else index}"
 
 
-def _observe(batch: "Batch", access: Access) -> None:
+def _observe(batch: "Batch", access: Access, dtype: np.dtype[Any]) -> None:
     traffic.count(batch.launch.record.lines[access.site], access)
-    batch.trace(access)
+    batch.trace_access(access, dtype)
     memory = access.array.memory
     if memory.shadow is not None:
         memory.shadow.track(batch, access)
@@ -101,7 +101,7 @@ def _load(
 ) -> Value:
     access = _locate(instruction, batch, lanes, array, offset)
     uninitialized.check(batch, access)
-    _observe(batch, access)
+    _observe(batch, access, instruction.dtype)
     data = array.memory.as_type(instruction.dtype)
     uniform = type(offset) is not np.ndarray and not array.memory.pitch
     return data[access.places[0]] if uniform else data.take(access.places)
@@ -126,7 +126,7 @@ def _store(
         access.overruled = data.take(access.places) != new
     uninitialized.mark_written(access)
     batch.launch.memory_version += 1
-    _observe(batch, access)
+    _observe(batch, access, instruction.dtype)
 
 
 def _atomic(
@@ -146,7 +146,7 @@ def _atomic(
         instruction.operation, data, access.places, lanes.each(values[0]), lanes.each(values[-1])
     )
     batch.launch.memory_version += bool(access.changes.any())
-    _observe(batch, access)
+    _observe(batch, access, instruction.dtype)
     batch.order.pass_atomic(access)
     return old
 

@@ -11,13 +11,13 @@ from cudalearn.sim.engine.geometry import THREAD_BITS, Layout, index_name
 from cudalearn.sim.engine.lanes import Lanes
 from cudalearn.sim.findings import Site
 from cudalearn.sim.program import Block, Value
-from cudalearn.sim.records import Touch
+from cudalearn.sim.records import Step, Touch
 
 if TYPE_CHECKING:
     from cudalearn.sim.engine.access import Access
     from cudalearn.sim.engine.launch import Launch
 
-_TRACED_ACCESSES = 300_000
+_MOST_TRACED = 300_000
 
 
 class Abort(Exception):  # noqa: N818
@@ -93,16 +93,25 @@ class Batch:
         self.launch.report(kind, "error", site, message)
         raise Abort
 
-    def trace(self, access: "Access") -> None:
-        launch, lanes = self.launch, access.lanes
-        if launch.record.touches is None:
+    def _threads(self, lanes: Lanes) -> tuple[np.ndarray, np.ndarray]:
+        return self.layout.blocks_of(lanes) + self.first_block, lanes.pick(self.layout.thread_of)
+
+    def trace_access(self, access: "Access", dtype: np.dtype[Any]) -> None:
+        launch, record = self.launch, self.launch.record
+        launch.traced_accesses += access.lanes.count
+        if record.touches is None or launch.traced_accesses > _MOST_TRACED:
+            record.touches = record.steps = None
             return
-        launch.traced += lanes.count
-        if launch.traced > _TRACED_ACCESSES:
-            launch.record.touches = None
-            return
-        blocks = self.layout.blocks_of(lanes) + self.first_block
-        threads, offsets = lanes.pick(self.layout.thread_of), access.offset(slice(None))
-        launch.record.touches.append(
-            Touch(access.site, access.kind, access.array.layout, blocks, threads, offsets)
+        values = access.array.memory.as_type(dtype).take(access.places)
+        who, offsets = self._threads(access.lanes), access.offset(slice(None))
+        record.touches.append(
+            Touch(access.site, access.kind, access.array.layout, *who, offsets, values)
         )
+
+    def trace_step(self, block: Block) -> None:
+        launch, record = self.launch, self.launch.record
+        launch.traced_steps += max(self.lanes.count, 32)
+        if record.steps is None or record.touches is None or launch.traced_steps > _MOST_TRACED:
+            record.steps = None
+        elif sites := tuple(dict.fromkeys(site for site, _ in block.costs)):
+            record.steps.append(Step(sites, *self._threads(self.lanes), len(record.touches)))

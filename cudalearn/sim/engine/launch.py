@@ -50,7 +50,7 @@ class Launch:
         """The line of each access that the race check has seen. Its length is the time."""
         self.handovers = Handovers() if {"fence", "atomic"} <= program.features else None
         self.memory_version = 0
-        self.traced = 0
+        self.traced_accesses = self.traced_steps = 0
         self.progress = Progress(program.name, prod(record.grid))
         self._reported: set[Hashable] = set()
 
@@ -123,6 +123,7 @@ class Launch:
         try:
             with np.errstate(all="ignore"), suppress(Abort):
                 self._run_batches()
+                self.record.finished = True
         finally:
             self.progress.clear()
             for advice in self.program.advice:

@@ -74,6 +74,7 @@ class Scheduler:
     def _step(self, block: Block, lanes: Lanes) -> None:
         batch, registers = self.batch, self.registers
         batch.lanes = lanes
+        batch.trace_step(block)
         batch.warp_runs[block] += lanes.warps
         batch.lane_runs[block] += lanes.count
         values = {BATCH: batch, **block.constants}

@@ -10,7 +10,7 @@ Type = Any
 """A Numba type."""
 
 
-class Refusal(errors.TypingError):  # noqa: N818
+class Refusal(errors.TypingError):
     """The real compiler rejects this too.
 
     It is a TypingError so that type inference may try again once it knows more.

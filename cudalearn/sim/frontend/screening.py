@@ -8,7 +8,9 @@ from typing import Any
 
 from numba.core import ir, typeinfer, types
 
+from cudalearn.sim import symbols
 from cudalearn.sim.findings import Site
+from cudalearn.sim.frontend import objects
 from cudalearn.sim.frontend.refusal import NO_ALLOCATION, Refusal, describe
 
 _COLLECTIONS = "Use a tuple, or cuda.local.array(size, dtype)."
@@ -46,6 +48,13 @@ def screen_bytecode(function: Callable[..., Any]) -> None:
             raise Refusal(*explanation).at(Site.at(code.co_filename, line))
 
 
+def _require_cuda_prefix(variable: Any) -> None:
+    value = objects.simulated(variable.value)
+    for name in (*symbols.POSITIONS.split(), "atomic", "shared", "local", "const"):
+        if value is symbols.NAMES[name]:
+            raise Refusal(f"`{variable.name}` works only after `cuda.`", f"Write cuda.{name}.")
+
+
 def screen_ir(code: Any, context: Any) -> None:
     for block in code.blocks.values():
         for assignment in block.find_insts(ir.Assign):
@@ -57,6 +66,7 @@ def screen_ir(code: Any, context: Any) -> None:
                     raise Refusal(f"the name `{value.name}` is not defined").at(site)
                 try:
                     context.resolve_value_type(value.value)
+                    _require_cuda_prefix(value)
                 except Refusal as refusal:
                     raise refusal.at(site) from None
 

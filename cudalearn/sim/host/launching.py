@@ -126,7 +126,8 @@ def _run(
         memory.streams = queues.watch(queue, allocation, f"kernel `{program.name}`")
     if session.recording:
         session.launches.append(record)
-    run.run()
+    if not session.skips_kernels:
+        run.run()
     for allocation in run.globals:
         allocation.forget_unwritten_if_full()
     session.note(queues.occupy(queue, "kernel", program.name, *timeline.kernel_cost(record)))
@@ -154,7 +155,8 @@ def launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
             record = LaunchRecord(
                 name, setup.grid, setup.block, program.sources, dispatcher, parameters, shared_bytes
             )
-            record.touches = [] if session.tracing else None
+            if session.tracing:
+                record.touches, record.steps = [], []
             _run(session, program, setup, converted, record)
             for host, array in arguments.to_copy_back:
                 array.copy_to_host(host, setup.stream)

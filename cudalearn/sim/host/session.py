@@ -46,6 +46,8 @@ class Session:
         self, *, recording: bool = False, isolated: bool = False, tracing: bool = False
     ) -> None:
         self.recording, self.isolated, self.tracing = recording, isolated, tracing
+        self.skips_kernels = False
+        """Set to see whether a host function's result depends on its kernels at all."""
         self.launches: list[LaunchRecord] = []
         self.findings: list[Finding] = []
         self.timeline: list[Span] = []

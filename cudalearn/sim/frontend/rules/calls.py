@@ -143,7 +143,7 @@ def _device_call(
 
 def _overload_of(callee: Thing, arguments: tuple[Type, ...], keywords: dict[str, Type]) -> Any:
     """The Python body of a learner's own `@overload` or `@register_jitable` function."""
-    if not inspect.isfunction(callee.thing) or callee.thing.__module__.startswith(
+    if not inspect.isfunction(callee.thing) or str(callee.thing.__module__).startswith(
         ("numba.", "numpy")
     ):
         return None

@@ -1,0 +1,37 @@
+"""Settings for the tests and the notebooks alike."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from cudalearn import backend
+from cudalearn.backend import probing
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    folder = tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    os.environ["CUDALEARN_PROGRESS"] = str(Path(folder.name, "progress.json"))
+
+
+def _missing() -> dict[str, str | None]:
+    """For each marker, why its tests cannot run here."""
+    chromium = any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    return {
+        "gpu": None if backend.name() == "gpu" else "needs an NVIDIA GPU",
+        "compiler": None if probing.installed_version("numba-cuda") else "needs numba-cuda",
+        "browser": None if chromium else "needs Chromium on PATH",
+    }
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    required = os.environ.get("CUDALEARN_TESTS_REQUIRE", "").split()
+    for marker, reason in _missing().items():
+        if reason and marker in required:
+            raise pytest.UsageError(f"The {marker} tests are required, but this {reason}.")
+        for item in items:
+            if reason and item.get_closest_marker(marker):
+                item.add_marker(pytest.mark.skip(reason=reason))

@@ -1,0 +1,3 @@
+from cudalearn.cli import app
+
+app(prog_name="cudalearn")

@@ -1,0 +1,63 @@
+"""Chooses what `cuda` is: the real `numba.cuda` where a GPU works, else the simulator."""
+
+import importlib
+import os
+import sys
+import warnings
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from cudalearn.backend import probing
+
+if TYPE_CHECKING:
+    cuda: Any
+
+VARIABLE = "CUDALEARN_BACKEND"
+
+
+class BackendError(RuntimeError):
+    """The back end that was asked for cannot be used."""
+
+
+def requested() -> str:
+    value = os.environ.get(VARIABLE, "").strip().lower() or "auto"
+    if value not in ("auto", "gpu", "sim"):
+        raise BackendError(f"{VARIABLE} is {value!r}. Set it to auto, gpu or sim.")
+    return value
+
+
+@cache
+def name() -> Literal["gpu", "sim"]:
+    if (wanted := requested()) == "sim":
+        return "sim"
+    if (obstacle := probing.obstacle()) is None:
+        return "gpu"
+    if wanted == "gpu":
+        raise BackendError(f"{VARIABLE} is gpu, but {obstacle}")
+    if probing.driver_version() is not None:
+        print(f"cudalearn is using the simulator: {obstacle}", file=sys.stderr)
+    return "sim"
+
+
+@cache
+def _module() -> Any:
+    if name() == "sim":
+        return importlib.import_module("cudalearn.sim.cuda")
+    # Lessons use small grids and host arrays on purpose; `explain` gives the advice instead.
+    warnings.filterwarnings("ignore", ".*(Grid size .* under-utilization|Host array used in CUDA)")
+    importlib.import_module("numba.cuda.random")
+    _bring_kernel_output_to_the_cell()
+    return importlib.import_module("numba.cuda")
+
+
+def _bring_kernel_output_to_the_cell() -> None:
+    """A GPU prints to the process's own stdout, which a notebook does not always show."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if hasattr(shell, "kernel") and sys.platform != "win32":
+        shell.extension_manager.load_extension("wurlitzer")  # type: ignore[union-attr]
+
+
+def __getattr__(attribute: str) -> Any:
+    if attribute == "cuda":
+        return _module()
+    raise AttributeError(f"module {__name__!r} has no attribute {attribute!r}")

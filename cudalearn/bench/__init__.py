@@ -1,0 +1,43 @@
+"""Times on a real GPU, and the records that stand in for them where there is none."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cudalearn import backend
+from cudalearn.bench import recording, timing
+from cudalearn.bench.measurement import Measurement, Row
+from cudalearn.pictures.source import Markdown
+
+__all__ = ["measure"]
+
+
+class _KernelTimer:
+    def __init__(self, kernel: Any) -> None:
+        self._kernel = kernel
+
+    def __getitem__(self, brackets: Any) -> Callable[..., Measurement | Markdown]:
+        name = self._kernel.py_func.__name__
+
+        def run(*arguments: Any) -> Measurement | Markdown:
+            if backend.name() != "gpu":
+                return Markdown(
+                    f"`{name}` cannot be timed without a GPU: the simulator's speed says nothing "
+                    "about a GPU's. `explain` shows what the launch costs."
+                )
+            stream = brackets[2] if len(brackets) > 2 else 0
+            seconds = timing.by_events(lambda: self._kernel[brackets](*arguments), stream)
+            return recording.stamped(name, f"Kernel {name}", [Row.of(name, seconds)], code="")
+
+        return run
+
+
+def measure(subject: Any) -> Any:
+    """Times one of the workbook's experiments by name, or a launch: `measure(kernel)[g, b](...)`.
+
+    Without a GPU, an experiment shows the record that was made on one. A launch is run many times
+    on the arguments themselves.
+    """
+    if hasattr(subject, "forall"):
+        return _KernelTimer(subject)
+    experiment = recording.find(subject)
+    return recording.run(experiment) if backend.name() == "gpu" else recording.shipped(experiment)

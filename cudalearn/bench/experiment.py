@@ -1,0 +1,60 @@
+"""What an experiment is: a few launches to compare, each checked before it is timed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cudalearn.bench import timing
+
+
+@dataclass(frozen=True)
+class Trial:
+    label: str
+    run: Callable[[], Any]
+    verify: Callable[[], None]
+    """Called after one run. Raises if the result is wrong."""
+    bytes: int = 0
+    """What one run has to read and write, whatever it really moves."""
+    flops: int = 0
+    timer: Callable[[Callable[[], Any]], list[float]] = timing.by_events
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    title: str
+    trials: Callable[[int], Iterator[Trial]]
+    """Takes the size. Each trial is finished before the next is asked for."""
+    size: int
+    """Large enough that the data does not fit in the L2 cache."""
+    test_size: int | None
+    """Small enough for the simulator, on which the tests run every trial. None if it cannot."""
+    in_device_memory: bool = True
+    """Whether the GPU's memory bandwidth is the limit to compare with."""
+
+
+def matches(result: Any, expected: Any, tolerance: float = 1e-5) -> Callable[[], None]:
+    """A `verify` for a device array. It then spoils the array, so that the next trial must write it."""
+
+    def verify() -> None:
+        got = result.copy_to_host()
+        if not (np.array_equal(got, expected) or np.allclose(got, expected, tolerance, tolerance)):
+            raise ValueError("A kernel gave a wrong result, so it was not timed.")
+        got.view(np.uint8).fill(0xFF)
+        result.copy_to_device(got)
+
+    return verify
+
+
+def sample(*shape: int) -> np.ndarray:
+    """Seeded float32 values from 0 to 1."""
+    return np.random.default_rng(0).random(shape, np.float32)
+
+
+def on_host(label: str, run: Callable[[], Any], result: np.ndarray, expected: np.ndarray) -> Trial:
+    """NumPy's turn at a job that reads one array and writes `result`."""
+    verify = partial(np.testing.assert_array_equal, result, expected)
+    return Trial(label, run, verify, 2 * result.nbytes, timer=partial(timing.by_host, wait=False))

@@ -1,0 +1,1 @@
+"""The timed experiments of each chapter, listed in its `EXPERIMENTS`."""

@@ -1,0 +1,126 @@
+"""Measured times, as they are shown and as they are stored."""
+
+import json
+import statistics
+from dataclasses import asdict, dataclass, field
+from html import escape
+
+from cudalearn.pictures import panels
+from cudalearn.pictures.canvas import EMPTY, FAINT, STRONG, Canvas
+from cudalearn.pictures.units import duration, three_figures
+
+VERSION = 1
+_BAR_WIDTH = 160
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    seconds: float
+    """The median. `low` and `high` are the quartiles."""
+    low: float
+    high: float
+    bytes: int = 0
+    flops: int = 0
+
+    @classmethod
+    def of(cls, label: str, samples: list[float], size: int = 0, flops: int = 0) -> "Row":
+        low, median, high = (
+            float(f"{q:.5g}") for q in statistics.quantiles(samples, method="inclusive")
+        )
+        return cls(label, median, low, high, size, flops)
+
+
+@dataclass(frozen=True, repr=False)
+class Measurement:
+    experiment: str
+    title: str
+    rows: list[Row]
+    gpu: str
+    peak_bytes_per_second: float
+    peak_flops: float
+    in_device_memory: bool
+    date: str
+    versions: dict[str, str]
+    code: str
+    """A hash of the code that was timed."""
+    is_live: bool = field(default=True, compare=False)
+
+    def __getitem__(self, label: str) -> Row:
+        return {row.label: row for row in self.rows}[label]
+
+    def to_json(self) -> str:
+        stored = {name: value for name, value in asdict(self).items() if name != "is_live"}
+        return json.dumps({"version": VERSION, **stored}, indent=1) + "\n"
+
+    @classmethod
+    def from_json(cls, text: str) -> "Measurement":
+        stored = json.loads(text)
+        if (version := stored.pop("version")) != VERSION:
+            raise ValueError(f"This record has format {version}. Upgrade cudalearn to read it.")
+        return cls(**stored | {"rows": [Row(**row) for row in stored["rows"]]}, is_live=False)
+
+    def _origin(self) -> str:
+        versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
+        if self.is_live:
+            return f"Measured just now on your {self.gpu} ({versions})."
+        return f"A record, since there is no GPU here: measured on an {self.gpu} on {self.date} ({versions})."
+
+    def _columns(self) -> dict[str, list[str]]:
+        rows = self.rows
+        columns = {
+            "": [row.label for row in rows],
+            "median": [duration(row.seconds) for row in rows],
+            "spread": [f"±{(row.high - row.low) / 2 / row.seconds:.1%}" for row in rows],
+            "GB/s": [three_figures(r.bytes / r.seconds / 1e9) if r.bytes else "" for r in rows],
+            "of peak": [f"{self._share(r):.0%}" if self._share(r) else "" for r in rows],
+            "TFLOP/s": [three_figures(r.flops / r.seconds / 1e12) if r.flops else "" for r in rows],
+        }
+        return {name: cells for name, cells in columns.items() if any(cells)}
+
+    def _share(self, row: Row) -> float:
+        return self.in_device_memory * row.bytes / row.seconds / self.peak_bytes_per_second
+
+    def __repr__(self) -> str:
+        columns = [[name, *cells] for name, cells in self._columns().items()]
+        padded = [
+            [(cell.rjust if number else cell.ljust)(max(map(len, column))) for cell in column]
+            for number, column in enumerate(columns)
+        ]
+        return "\n".join(
+            [
+                self.title,
+                *("  ".join(row).rstrip() for row in zip(*padded, strict=True)),
+                self._origin(),
+            ]
+        )
+
+    def _bars(self) -> tuple[str, list[str]]:
+        """Bandwidth against the hardware's limit if every row has one, else time."""
+        against_peak = all(self._share(row) for row in self.rows)
+        longest = max(row.seconds for row in self.rows)
+        bars = []
+        for row in self.rows:
+            share = min(self._share(row), 1) if against_peak else row.seconds / longest
+            canvas = Canvas(margin=1)
+            canvas.box(0, 0, _BAR_WIDTH, 11, EMPTY, FAINT if against_peak else None, 0.5)
+            canvas.box(0, 0, max(share * _BAR_WIDTH, 1), 11, STRONG[0 if against_peak else 1])
+            bars.append(canvas.finish(f"bar at {share:.0%}")._repr_html_())
+        peak = f"peak is {self.peak_bytes_per_second / 1e9:,.0f} GB/s"
+        return peak if against_peak else "time: shorter is better", bars
+
+    def _repr_html_(self) -> str:
+        columns = [
+            [escape(cell) for cell in (name, *cells)] for name, cells in self._columns().items()
+        ]
+        heading, bars = self._bars()
+        rows = [list(row) for row in zip(*columns, [heading, *bars], strict=True)]
+        styles = [
+            "text-align:left",
+            *["text-align:right;white-space:nowrap"] * (len(columns) - 1),
+            "text-align:left",
+        ]
+        origin = f'<div style="color:{FAINT};font-size:12px">{escape(self._origin())}</div>'
+        return panels.sheet(
+            f"<b>{escape(self.title)}</b>{panels.table(rows, styles, {0: EMPTY})}{origin}"
+        )

@@ -1,0 +1,118 @@
+"""The `cudalearn` command. Each subcommand imports what it needs, so that `--help` is instant."""
+# ruff: noqa: PLC0415
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cudalearn import backend
+from cudalearn.cli import workbook
+
+app = typer.Typer(
+    help="Learn CUDA in Python notebooks, with or without a GPU.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+Folder = Annotated[
+    Path, typer.Argument(metavar="DIR", help="Where your copy of the notebooks lives.")
+]
+_PASS_THE_REST_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, backend.BackendError) as error:
+        print(f"cudalearn: {error}", file=sys.stderr)
+        raise typer.Exit(2) from None
+
+
+@app.command()
+def init(folder: Folder) -> None:
+    """Copy the notebooks into DIR. No file is ever overwritten."""
+    with _plain_errors():
+        print(workbook.copy_notebooks(folder))
+
+
+@app.command(context_settings=_PASS_THE_REST_ON)
+def lab(
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[DIR] [JUPYTER OPTION]...")
+    ] = None,
+) -> None:
+    """Copy the notebooks into DIR (default: workbook) and open JupyterLab there."""
+    options = list(arguments or [])
+    folder = (
+        Path(options.pop(0)) if options and not options[0].startswith("-") else workbook.DEFAULT
+    )
+    init(folder)
+    workbook.open_lab(folder, options)
+
+
+@app.command()
+def doctor() -> None:
+    """Show the back end, the device, versions, and what to install for a GPU."""
+    from cudalearn.backend import diagnosis
+
+    with _plain_errors():
+        diagnosis.doctor()
+
+
+@app.command(context_settings=_PASS_THE_REST_ON | {"allow_interspersed_args": False})
+def run(
+    command: Annotated[list[str], typer.Argument(metavar="SCRIPT [ARG]...")],
+    module: Annotated[bool, typer.Option("-m", help="SCRIPT is the name of a module.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write launches and findings as JSON.")
+    ] = None,
+) -> None:
+    """Run unchanged numba.cuda code on the simulator with every check on."""
+    from cudalearn.cli import running
+
+    with _plain_errors():
+        status = running.run(command, as_module=module, report=report)
+    raise typer.Exit(status)
+
+
+@app.command()
+def exercises(
+    as_json: Annotated[bool, typer.Option("--json", help="Print name, chapter and title.")] = False,
+) -> None:
+    """List the exercises, and which are solved."""
+    from cudalearn.exercises import catalogue, progress_file
+    from cudalearn.exercises.displays import Progress
+
+    with _plain_errors():
+        everything = catalogue.all_exercises()
+        if as_json:
+            rows = [{"name": e.name, "chapter": e.chapter, "title": e.title} for e in everything]
+            print(json.dumps(rows, indent=1))
+            return
+        path = progress_file.location()
+        if not path.exists() and (workbook.DEFAULT / path.name).exists():
+            path = workbook.DEFAULT / path.name
+        print(Progress(everything, progress_file.solved(path)))
+
+
+@app.command()
+def bench(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[EXPERIMENT]...", help="Default: all.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each record there.")
+    ] = None,
+) -> None:
+    """Time the chapters' kernels on this machine's GPU."""
+    from cudalearn.bench import recording
+
+    with _plain_errors():
+        for measurement in recording.run_all(names or [], out):
+            print(f"{measurement}\n", flush=True)

@@ -1,0 +1,64 @@
+"""Compares a result with what the specification gives, and says where they part."""
+
+from typing import Any
+
+import numpy as np
+
+from cudalearn.exercises.displays import Failure
+from cudalearn.pictures import elements
+from cudalearn.sim.host.arrays import DeviceNDArray
+
+
+def contents(value: Any) -> tuple[np.ndarray, np.ndarray]:
+    """An array's values, and which of them nothing has written."""
+    if not isinstance(value, DeviceNDArray):
+        return np.asarray(value), np.zeros(np.shape(value), np.bool_)
+    window = value.window
+    marks = window.allocation.unwritten
+    unwritten = (
+        np.zeros(window.shape, np.bool_) if marks is None else window.bytes_of(marks).all(-1)
+    )
+    return window.array, np.asarray(unwritten)
+
+
+def differs(got: np.ndarray, expected: np.ndarray, tolerance: float) -> np.ndarray:
+    """Elementwise. A NaN differs from everything."""
+    if expected.dtype.names:
+        return np.asarray(
+            np.any([differs(got[f], expected[f], tolerance) for f in expected.dtype.names], axis=0)
+        )
+    if expected.dtype.kind in "fc":
+        with np.errstate(all="ignore"):
+            return np.asarray(~np.isclose(got, expected, rtol=tolerance, atol=tolerance))
+    return np.asarray(got != expected)
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.7g}" if isinstance(value, np.floating) else str(value)
+
+
+def difference(name: str, result: Any, expected: np.ndarray, tolerance: float) -> Failure | None:
+    got, unwritten = contents(result)
+    if got.dtype.kind in "OSU" or got.dtype.names != expected.dtype.names:
+        return Failure(
+            "results",
+            f"`{name}` is a {type(result).__name__}, not numbers of type {expected.dtype}.",
+        )
+    if got.shape != expected.shape:
+        return Failure(
+            "results", f"`{name}` has shape {got.shape}, but should have {expected.shape}."
+        )
+    if unwritten.size and unwritten.all():
+        return Failure("results", f"Nothing is written to `{name}` yet.", blank=True)
+    wrong = differs(got, expected, tolerance) | unwritten
+    if not wrong.any():
+        return None
+    index = np.unravel_index(int(wrong.argmax()), wrong.shape)
+    place = f"{name}[{', '.join(map(str, index))}]" if index else f"`{name}`"
+    state = "is never written" if unwritten[index] else f"is {_shown(got[index])}"
+    message = f"{place} {state}, but should be {_shown(expected[index])}."
+    if wrong.size == 1:
+        return Failure("results", message)
+    message += f"\nWrong or missing: {int(wrong.sum()):,} of {wrong.size:,} elements."
+    picture = elements.mistakes(name, wrong, unwritten) if elements.drawable(wrong.shape) else None
+    return Failure("results", message, picture=picture)

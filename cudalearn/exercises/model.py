@@ -1,0 +1,89 @@
+"""What an exercise is made of."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cudalearn.pictures.report import Report
+
+
+@dataclass(frozen=True)
+class Blank:
+    """An array that the answer must fill. It starts unwritten, as from `cuda.device_array`."""
+
+    shape: int | tuple[int, ...]
+    dtype: Any = np.float32
+
+
+@dataclass(frozen=True)
+class Case:
+    """One input. With a `launch`, the answer is a kernel; without, a host function."""
+
+    label: str
+    arguments: dict[str, Any]
+    launch: tuple[Any, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A limit on a counter, never on a time, so that every machine gives the same verdict."""
+
+    what: str
+    limit: float
+    used: Callable[[Report, Case], float]
+    advice: str
+    at_least: bool = False
+
+    def __str__(self) -> str:
+        return f"{'at least' if self.at_least else 'at most'} {self.limit:g} {self.what}"
+
+    def allows(self, used: float) -> bool:
+        return used >= self.limit if self.at_least else used <= self.limit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exercise:
+    name: str
+    chapter: int
+    title: str
+    task: str
+    specification: Callable[..., Any]
+    """NumPy code. It takes arguments of a case by name, and returns one value for each output."""
+    outputs: tuple[str, ...] = ("out",)
+    """The arguments that a kernel writes, or names for what a host function returns."""
+    cases: Callable[[np.random.Generator], Iterable[Case]]
+    """Smallest first, with ragged sizes and several blocks among them."""
+    starter: str
+    """The notebook's cell, which defines the answer under the exercise's name."""
+    lines: int
+    hints: tuple[str, ...]
+    solution: tuple[Any, ...]
+    """Any helpers, then the answer."""
+    explanation: str
+    budgets: tuple[Budget, ...] = ()
+    tolerance: float = 1e-5
+    """Relative and absolute, for floats."""
+
+
+def blocks_for(size: int, threads: int) -> int:
+    return -(-size // threads)
+
+
+def floats(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    return rng.uniform(-4, 4, shape).astype(np.float32)
+
+
+def integers(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    return rng.integers(-99, 100, shape, dtype=np.int32)
+
+
+def vector_cases(
+    rng: np.random.Generator, inputs: tuple[str, ...] = ("a",), shorter_by: int = 0
+) -> Iterator[Case]:
+    """float32 vectors and a blank `out`, with at least one thread for each element."""
+    for size, threads in ((4, 4), (2, 8), (8, 4), (11, 4), (100, 32), (1000, 128)):
+        arrays = {name: floats(rng, size) for name in inputs}
+        launch = (blocks_for(size, threads), threads)
+        yield Case(f"{size} elements", {**arrays, "out": Blank(size - shorter_by)}, launch)

@@ -1,0 +1,98 @@
+"""`explain` and `occupancy`: what a launch does, worked out on the simulator on either back end."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from cudalearn.backend import real_compiler
+from cudalearn.explaining import redirection
+from cudalearn.explaining.stand_ins import StandIns
+from cudalearn.pictures.report import Report
+from cudalearn.sim import occupancy as calculator
+from cudalearn.sim.findings import KernelError
+from cudalearn.sim.gpus import gpu_named
+from cudalearn.sim.host import launching
+from cudalearn.sim.host.session import LOCK, Session, using
+
+__all__ = ["explain", "occupancy"]
+
+
+def is_kernel(value: Any) -> bool:
+    return hasattr(value, "py_func") and hasattr(value, "forall")
+
+
+def simulate(title: str, work: Callable[[StandIns], Any], session: Session | None = None) -> Report:
+    """Runs `work` on a simulated GPU of its own, up to its first error finding."""
+    session = session or Session(recording=True, isolated=True, tracing=True)
+    result = None
+    with LOCK, using(session), suppress(KernelError):
+        result = work(StandIns(session))
+    return Report(title, session.launches, session.findings, session.timeline, result)
+
+
+class _KernelExplainer:
+    def __init__(self, kernel: Any) -> None:
+        self._kernel = kernel
+
+    def __getitem__(self, brackets: Any) -> Callable[..., Report]:
+        def run(*arguments: Any) -> Report:
+            return simulate(
+                "",
+                lambda copies: launching.launch(self._kernel, brackets, copies.of_all(arguments)),
+            )
+
+        return run
+
+    def __call__(self, *_: Any) -> Report:
+        name = self._kernel.py_func.__name__
+        raise TypeError(f"Give the launch too: explain({name})[blocks, threads](...).")
+
+
+def explain(subject: Any) -> Any:
+    """Simulates a launch or a whole host function on copies of its arguments, and reports on it.
+
+    `explain(kernel)[blocks, threads](*arguments)` or `explain(host_function)(*arguments)`.
+    """
+    if is_kernel(subject):
+        return _KernelExplainer(subject)
+    if not inspect.isfunction(subject):
+        raise TypeError(f"explain takes a @cuda.jit kernel or a function, not {subject!r}.")
+
+    def run(*arguments: Any, **keywords: Any) -> Report:
+        def work(copies: StandIns) -> Any:
+            positional, named = copies.of_all((arguments, tuple(keywords.values())))
+            with redirection.to_simulator(subject, copies):
+                return subject(*positional, **dict(zip(keywords, named, strict=True)))
+
+        return simulate(subject.__name__, work)
+
+    return run
+
+
+def occupancy(
+    launch: Report | int,
+    *,
+    registers: int | None = None,
+    shared_bytes: int | None = None,
+    gpu: str = "H100",
+) -> calculator.Occupancy:
+    """How many blocks fit on one SM. `launch` is a report from `explain`, or a block's threads.
+
+    For a report, registers come from the real compiler if numba-cuda is installed.
+    """
+    spec = gpu_named(gpu)
+    record = launch.launch if isinstance(launch, Report) else None
+    if registers is None:
+        if record is None or not real_compiler.is_installed():
+            raise ValueError(
+                "Say how many registers a thread uses, as in occupancy(..., registers=32). To have "
+                "them counted, install numba-cuda (no GPU needed) and pass a report from explain."
+            )
+        registers = real_compiler.registers(
+            record.dispatcher, record.parameters, spec.compute_capability
+        )
+    if shared_bytes is None:
+        shared_bytes = record.shared_bytes if record else 0
+    threads = launch.launch.block_threads if isinstance(launch, Report) else launch
+    return calculator.calculate(spec, threads, registers, shared_bytes)

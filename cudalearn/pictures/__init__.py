@@ -1,0 +1,9 @@
+"""Drawings, charts and the notebook display of reports."""
+
+from cudalearn.pictures.charts import amdahl, roofline
+from cudalearn.pictures.elements import touches
+from cudalearn.pictures.grids import launch_grid
+from cudalearn.pictures.source import show
+from cudalearn.pictures.timelines import timeline
+
+__all__ = ["amdahl", "launch_grid", "roofline", "show", "timeline", "touches"]

@@ -1,0 +1,110 @@
+"""Charts drawn by matplotlib. They are PNG, since its SVG differs between versions."""
+
+import io
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cudalearn.pictures.canvas import FAINT, STRONG
+from cudalearn.sim.gpus import gpu_named
+
+_DPI = 160
+_STYLES = ("-", "--", "-.", ":")
+
+
+@dataclass(frozen=True, repr=False)
+class Chart:
+    png: bytes
+    description: str
+    width: int
+
+    def __repr__(self) -> str:
+        return f"[Chart: {self.description}]"
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
+        return self.png, {"width": self.width, "alt": self.description}
+
+
+def new_axes(width: float = 7.0, height: float = 3.8) -> Any:
+    # Imported here, as it takes a second and most cells draw no chart.
+    from matplotlib.figure import Figure  # noqa: PLC0415
+
+    axes = Figure(figsize=(width, height), facecolor="white", layout="constrained").subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e6e6e6")
+    axes.set_axisbelow(True)
+    return axes
+
+
+def finish(axes: Any, description: str) -> Chart:
+    png = io.BytesIO()
+    axes.figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
+    return Chart(png.getvalue(), description, round(axes.figure.get_figwidth() * 96))
+
+
+def amdahl(parallel_shares: Iterable[float]) -> Chart:
+    """Speed-up against workers, for programs of which these shares run in parallel."""
+    shares, workers, axes = list(parallel_shares), np.logspace(0, 4, 200), new_axes()
+    for number, share in enumerate(shares):
+        speed_up = 1 / (1 - share + share / workers)
+        axes.plot(workers, speed_up, _STYLES[number % 4], color=STRONG[number % 8], lw=2)
+        axes.annotate(
+            f"{share:.0%} parallel",
+            (workers[-1], speed_up[-1]),
+            (6, -3),
+            textcoords="offset points",
+        )
+    axes.set(xscale="log", yscale="log", xlabel="workers", ylabel="speed-up", xlim=(1, 1e4))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:,.0f}")
+    return finish(axes, f"Amdahl's law for {', '.join(f'{s:.0%}' for s in shares)} parallel work")
+
+
+def roofline(points: Any, gpu: str = "H100") -> Chart:
+    """What a GPU can reach at each arithmetic intensity, with kernels placed under it.
+
+    `points` is what `measure` returned, which names its own GPU, or maps each label to
+    (flops per byte, flops per second).
+    """
+    if isinstance(points, Mapping):
+        spec, note = gpu_named(gpu), ""
+        name, bandwidth, peak = spec.name, spec.bytes_per_second, spec.peak_flops
+    else:
+        name, bandwidth, peak, note = (
+            points.gpu,
+            points.peak_bytes_per_second,
+            points.peak_flops,
+            ", measured",
+        )
+        points = {
+            row.label: (row.flops / row.bytes, row.flops / row.seconds) for row in points.rows
+        }
+    axes, intensity = new_axes(height=4.2), np.logspace(-1.5, 3, 400)
+    axes.plot(intensity, np.minimum(intensity * bandwidth, peak) / 1e12, color=STRONG[0], lw=2)
+    axes.text(0.04, peak / 1e12, f"slope: memory, {bandwidth / 1e9:,.0f} GB/s", color=STRONG[0])
+    axes.annotate(
+        f"roof: arithmetic, {peak / 1e12:.0f} TFLOP/s",
+        (1e3, peak / 1e12),
+        (0, 6),
+        textcoords="offset points",
+        ha="right",
+        color=STRONG[0],
+    )
+    for label, (x, flops) in points.items():
+        axes.plot(x, flops / 1e12, "o", color=STRONG[5])
+        axes.annotate(
+            label, (x, flops / 1e12), (4, -13), textcoords="offset points", fontsize=8, color=FAINT
+        )
+    axes.set(
+        xscale="log",
+        yscale="log",
+        xlabel="flops per byte",
+        ylabel="TFLOP/s in float32",
+        title=f"{name}{note}",
+    )
+    axes.set_ylim(top=2.5 * peak / 1e12)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    return finish(axes, f"roofline with {len(points)} kernels under it")

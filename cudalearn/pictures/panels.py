@@ -1,0 +1,69 @@
+"""HTML that JupyterLab keeps in an untrusted notebook: tables and literal inline styles."""
+
+from html import escape
+from itertools import groupby
+
+from pygments.lexers import PythonLexer
+from pygments.token import Comment, Keyword, String
+
+from cudalearn.pictures.canvas import ALARM, FAINT, INK, PAPER, STRONG
+
+COLOURS = {
+    "error": ALARM,
+    "warning": STRONG[1],
+    "advice": STRONG[0],
+    "good": STRONG[2],
+    "plain": STRONG[7],
+}
+MONOSPACE = "font-family:monospace;white-space:pre-wrap"
+
+
+def sheet(content: str) -> str:
+    """Dark ink on its own white paper, whatever the theme."""
+    return f'<div style="background-color:{PAPER};color:{INK};padding:10px;border-radius:6px;overflow-x:auto">{content}</div>'
+
+
+def callout(tone: str, heading: str, text: str = "") -> str:
+    body = (
+        f'<div style="{MONOSPACE};font-size:13px;margin-top:4px">{escape(text)}</div>'
+        if text
+        else ""
+    )
+    return (
+        f'<div style="border-left:5px solid {COLOURS[tone]};padding:2px 10px;margin-bottom:8px">'
+        f"<b>{escape(heading)}</b>{body}</div>"
+    )
+
+
+def code(line: str) -> str:
+    """One line of Python. Few colours, so that the markup is the same in every Pygments."""
+    parts, indent = [], len(line) - len(line.lstrip())
+    for token, text in PythonLexer(stripnl=False, ensurenl=False).get_tokens(line.lstrip()):
+        colour = (
+            STRONG[0]
+            if token in Keyword
+            else FAINT
+            if token in Comment or token in String
+            else None
+        )
+        parts.append((colour, text))
+    runs = (
+        (c, escape("".join(text for _, text in run)))
+        for c, run in groupby(parts, lambda part: part[0])
+    )
+    spans = (f'<span style="color:{c}">{text}</span>' if c else text for c, text in runs)
+    return f'<div style="padding-left:{indent * 0.6:.1f}em">{"".join(spans)}</div>'
+
+
+def table(rows: list[list[str]], styles: list[str], shades: dict[int, str] | None = None) -> str:
+    """Cells are HTML. Each column has a style, and rows may be shaded by number."""
+    lines = []
+    for number, row in enumerate(rows):
+        cells = "".join(
+            f'<td style="padding:1px 8px;vertical-align:top;max-width:none;{style}">{cell}</td>'
+            for cell, style in zip(row, styles, strict=True)
+        )
+        lines.append(
+            f'<tr style="background-color:{(shades or {}).get(number, PAPER)}">{cells}</tr>'
+        )
+    return f'<table style="margin:4px 0;color:{INK};font-size:13px;table-layout:auto">{"".join(lines)}</table>'

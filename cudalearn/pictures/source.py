@@ -1,0 +1,56 @@
+"""A function's source as a learner would type it: without type annotations."""
+
+import ast
+import inspect
+import textwrap
+from dataclasses import dataclass
+from typing import Any
+
+
+def numbered_source(function: Any) -> list[tuple[int, str]]:
+    """Each line with its number in the file or cell. Empty if Python kept no source."""
+    try:
+        lines, first = inspect.getsourcelines(getattr(function, "py_func", function).__code__)
+        text = textwrap.dedent("".join(lines))
+        tree = ast.parse(text)
+    except (OSError, SyntaxError):
+        return []
+    shown: list[str | None] = list(text.splitlines())
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and node.returns is not None:
+            for argument in ast.walk(node.args):
+                if isinstance(argument, ast.arg):
+                    argument.annotation = None
+            last = node.returns.end_lineno or node.lineno
+            header = f"{' ' * node.col_offset}def {node.name}({ast.unparse(node.args)}):"
+            shown[node.lineno - 1 : last] = [header, *[None] * (last - node.lineno)]
+    return [(first + k, line) for k, line in enumerate(shown) if line is not None]
+
+
+def source_of(*functions: Any) -> str:
+    return "\n\n\n".join("\n".join(line for _, line in numbered_source(f)) for f in functions)
+
+
+@dataclass(frozen=True, repr=False)
+class Markdown:
+    """Text that a notebook renders and a terminal prints as it is."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_markdown_(self) -> str:
+        return self.text
+
+
+def fenced(code: str, language: str = "python") -> str:
+    return f"```{language}\n{code}\n```"
+
+
+def show(*functions: Any) -> Markdown:
+    """Displays the source of kernels or functions, ready to be copied into a cell."""
+    for function in functions:
+        if not inspect.isfunction(getattr(function, "py_func", function)):
+            raise TypeError(f"show takes kernels and functions, not {function!r}.")
+    return Markdown(fenced(source_of(*functions)))

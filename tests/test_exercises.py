@@ -1,0 +1,93 @@
+"""Every exercise: the solution passes, and the starter and plausible wrong answers do not."""
+
+import inspect
+import math
+
+import numpy as np
+import pytest
+
+from cudalearn import cuda, explain, solution
+from cudalearn.backend import real_compiler
+from cudalearn.exercises import catalogue, checking, comparing
+from cudalearn.pictures.source import source_of
+from tests import chapters
+
+EXERCISES = catalogue.all_exercises()
+WRONG = {name: answers for module in chapters.modules() for name, answers in module.WRONG.items()}
+each_exercise = pytest.mark.parametrize("exercise", EXERCISES, ids=lambda exercise: exercise.name)
+
+
+def typed_in(source, exercise):
+    """The answer that this text defines in a notebook, where the starter has been run."""
+    namespace = {"cuda": cuda, "np": np, "math": math, "__name__": "notebook"}
+    exec(inspect.cleandoc(exercise.starter), namespace)
+    exec(source, namespace)
+    return namespace[exercise.name]
+
+
+@each_exercise
+@pytest.mark.parametrize("seed", [0, 1])
+def test_solution_passes_as_it_is_shown(exercise, seed):
+    shown = repr(solution(exercise.name)).split("```")[1].removeprefix("python")
+    verdict = checking.judge(exercise, typed_in(shown, exercise), seed)
+    assert verdict.passed, verdict
+
+
+@each_exercise
+def test_starter_is_not_solved_yet(exercise):
+    assert "not solved yet" in repr(checking.judge(exercise, typed_in("", exercise)))
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "reason"),
+    [(name, *edit) for name, edits in WRONG.items() for edit in edits],
+)
+def test_wrong_answer_fails_for_the_right_reason(name, old, new, reason):
+    exercise = catalogue.find(name)
+    source = source_of(*exercise.solution)
+    assert old in source
+    verdict = checking.judge(exercise, typed_in(source.replace(old, new), exercise))
+    assert not verdict.passed
+    assert reason in (verdict.failure.stage, verdict.failure.kind), verdict
+
+
+@each_exercise
+def test_is_complete(exercise):
+    assert 2 <= len(exercise.hints) <= 3
+    assert len(WRONG[exercise.name]) >= 2
+    assert len(checking.cases_of(exercise)) >= 3
+    assert [other.name for other in EXERCISES].count(exercise.name) == 1
+
+
+def run_solution(exercise, case, launcher):
+    answer = launcher(exercise.solution[-1])
+    if case.launch is None:
+        return answer(*map(checking.fresh, case.arguments.values()))
+    arguments = {name: checking.on_device(value, cuda) for name, value in case.arguments.items()}
+    report = answer[case.launch](*arguments.values())
+    results = [arguments[name].copy_to_host() for name in exercise.outputs]
+    return report or (results if len(results) > 1 else results[0])
+
+
+@pytest.mark.gpu
+@each_exercise
+def test_solution_is_right_on_the_gpu(exercise):
+    for case in checking.cases_of(exercise):
+        results = run_solution(exercise, case, lambda answer: answer)
+        results = results if len(exercise.outputs) > 1 else [results]
+        for result, expected in zip(results, checking.expected_values(exercise, case), strict=True):
+            assert (
+                comparing.difference("result", result, np.asarray(expected), exercise.tolerance)
+                is None
+            )
+
+
+@pytest.mark.compiler
+@each_exercise
+def test_solution_compiles_to_ptx(exercise):
+    report = run_solution(exercise, checking.cases_of(exercise)[0], explain)
+    for kernel, parameters in {
+        (launch.dispatcher, launch.parameters) for launch in report.launches
+    }:
+        assert ".visible .entry" in real_compiler.compiled(kernel, parameters, (9, 0))
+    assert report.launches
