@@ -57,8 +57,10 @@ def test_fingerprint_follows_device_functions_and_closures(monkeypatch):
 
 
 def test_format_1_opens():
-    stored = """{"version": 1, "experiment": "e", "title": "T", "gpu": "G <1>", "date": "2026-12-25",
-        "rows": [{"label": "k", "seconds": 0.002, "low": 0.0019, "high": 0.0021, "bytes": 4000000000, "flops": 0}],
+    stored = """{"version": 1, "experiment": "e", "title": "T", "gpu": "G <1>",
+        "date": "2026-12-25",
+        "rows": [{"label": "k", "seconds": 0.002, "low": 0.0019, "high": 0.0021,
+                  "bytes": 4000000000, "flops": 0}],
         "peak_bytes_per_second": 4e12, "peak_flops": 6e13, "in_device_memory": true,
         "versions": {"numba": "0.68.0"}, "code": "abc"}"""
     record = Measurement.from_json(stored)

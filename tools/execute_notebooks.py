@@ -1,4 +1,4 @@
-"""Runs notebooks on the simulator and stores their outputs: `python tools/execute_notebooks.py [FILE...]`."""
+"""Runs notebooks on the simulator and stores their outputs. Name some, or it runs them all."""
 
 import os
 import sys

@@ -37,7 +37,10 @@ def obstacle() -> str | None:
     if (driver := driver_version()) is None:
         return "no NVIDIA driver was found. A GPU needs one, on Linux or Windows."
     if driver < (12, 0):
-        return f"the NVIDIA driver supports CUDA {driver[0]}.{driver[1]}. Update it to CUDA 12 or later."
+        return (
+            f"the NVIDIA driver supports CUDA {driver[0]}.{driver[1]}. Update it to CUDA 12 or "
+            "later."
+        )
     extra = "cu13" if driver >= (13, 0) else "cu12"
     install = (
         f'In the cudalearn folder, use `uv run --extra {extra} ...` or `pip install ".[{extra}]"`.'

@@ -34,6 +34,7 @@ class _Translator:
         self.cuda = importlib.import_module("numba.cuda")
         importlib.import_module("numba.cuda.random")
         self._kernels: dict[Kernel, Any] = {}
+        self._modules: dict[types.ModuleType, types.ModuleType] = {}
 
     def value(self, value: Any) -> Any:
         if isinstance(value, DeviceOnly):
@@ -48,9 +49,10 @@ class _Translator:
             return attrgetter(value.__name__.removeprefix("cudalearn.sim."))(self)
         if not any(isinstance(member, Kernel) for member in vars(value).values()):
             return value
-        proxy = types.ModuleType(value.__name__)
-        vars(proxy)["__getattr__"] = lambda name: self.value(getattr(value, name))
-        return proxy
+        if value not in self._modules:
+            proxy = self._modules[value] = types.ModuleType(value.__name__)
+            vars(proxy)["__getattr__"] = lambda name: self.value(getattr(value, name))
+        return self._modules[value]
 
     def kernel(self, kernel: Kernel) -> Any:
         python = kernel.py_func

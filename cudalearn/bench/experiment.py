@@ -37,7 +37,7 @@ class Experiment:
 
 
 def matches(result: Any, expected: Any, tolerance: float = 1e-5) -> Callable[[], None]:
-    """A `verify` for a device array. It then spoils the array, so that the next trial must write it."""
+    """A `verify` for a device array. It then spoils the array, for the next trial to write."""
 
     def verify() -> None:
         got = result.copy_to_host()

@@ -64,7 +64,10 @@ class Measurement:
         versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
         if self.is_live:
             return f"Measured just now on your {self.gpu} ({versions})."
-        return f"A record, since there is no GPU here: measured on an {self.gpu} on {self.date} ({versions})."
+        return (
+            f"A record, since there is no GPU here: measured on an {self.gpu} on {self.date} "
+            f"({versions})."
+        )
 
     def _columns(self) -> dict[str, list[str]]:
         rows = self.rows

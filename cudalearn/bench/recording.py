@@ -29,7 +29,8 @@ def all_experiments() -> dict[str, Experiment]:
 def find(name: object) -> Experiment:
     if not isinstance(name, str) or name not in all_experiments():
         raise ValueError(
-            f"{name!r} is neither a kernel nor one of the experiments: {', '.join(all_experiments())}."
+            f"{name!r} is neither a kernel nor one of the experiments: "
+            f"{', '.join(all_experiments())}."
         )
     return all_experiments()[name]
 

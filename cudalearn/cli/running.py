@@ -58,9 +58,9 @@ def _print_traceback(error: BaseException) -> None:
     described.stack[:] = [
         f for f in described.stack if not f.filename.startswith((_PACKAGE, "<frozen"))
     ]
-    lines = described.format()
+    lines = list(described.format())
     if isinstance(error, KernelError):
-        lines = iter(["The program stopped at an error in this call:\n", *described.stack.format()])
+        lines = ["The program stopped at an error in this call:\n", *described.stack.format()]
     print("".join(lines), end="", file=sys.stderr)
 
 

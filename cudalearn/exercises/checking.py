@@ -1,4 +1,4 @@
-"""Judges an answer: it compiles, has no faults, is right, spares its inputs and keeps its budget."""
+"""Judges an answer: it compiles, has no faults, is right, spares its inputs and is in budget."""
 
 import inspect
 import traceback

@@ -110,7 +110,10 @@ class Progress:
             if left
             else "That is all of them."
         )
-        return f"{len(self.exercises) - len(left)} of {len(self.exercises)} exercises solved. {upcoming}"
+        return (
+            f"{len(self.exercises) - len(left)} of {len(self.exercises)} exercises solved. "
+            f"{upcoming}"
+        )
 
     def __repr__(self) -> str:
         width, lines = max(len(exercise.name) for exercise in self.exercises), []

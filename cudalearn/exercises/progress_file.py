@@ -49,7 +49,8 @@ def solved(path: Path) -> set[str]:
         return set()
     if contents is None:
         _say(
-            f"{path} is damaged. It will be set aside, not overwritten, when you next solve an exercise."
+            f"{path} is damaged. It will be set aside, not overwritten, when you next solve an "
+            "exercise."
         )
     return set(contents["solved"]) if contents else set()
 

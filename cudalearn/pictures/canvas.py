@@ -29,7 +29,8 @@ class Picture:
     def _repr_html_(self) -> str:
         # JupyterLab strips inline SVG from untrusted notebooks, but keeps an <img>.
         data = base64.b64encode(self.svg.encode()).decode()
-        return f'<img src="data:image/svg+xml;base64,{data}" alt="{escape(self.description)}" style="max-width:100%">'
+        alt = escape(self.description)
+        return f'<img src="data:image/svg+xml;base64,{data}" alt="{alt}" style="max-width:100%">'
 
 
 def _round(value: float) -> float:

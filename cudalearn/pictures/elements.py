@@ -67,7 +67,8 @@ def _draw_touches(
     layout = found[0].array
     if layout.space == "local" or not drawable(layout.shape):
         raise ValueError(
-            f"`{name}` is a {layout.space} array of shape {layout.shape}. Only vectors and matrices "
+            f"`{name}` is a {layout.space} array of shape {layout.shape}. Only vectors and "
+            "matrices "
             f"that threads can share are drawn, up to {MOST_ELEMENTS} elements and 48 columns."
         )
     visitors: list[set[tuple[int, int]]] = [set() for _ in range(prod(layout.shape))]
@@ -93,7 +94,8 @@ def _draw_touches(
     )
     counts = [len(who) for who in visitors]
     summary = (
-        f"{name}: {counts.count(1)} elements touched by one thread, {sum(n > 1 for n in counts)} by "
+        f"{name}: {counts.count(1)} elements touched by one thread, {sum(n > 1 for n in counts)} "
+        "by "
         f"several, {counts.count(0)} by none"
     )
     return blocks, {*fills, *(label[:1] for label in labels)}, summary
@@ -132,5 +134,6 @@ def mistakes(name: str, wrong: np.ndarray, unwritten: np.ndarray) -> Picture:
         canvas.height + 12, [(looks[state][0], looks[state][2]) for state in sorted(set(states))]
     )
     return canvas.finish(
-        f"{name}: {states.count(0)} elements right, {states.count(1)} wrong, {states.count(2)} never written"
+        f"{name}: {states.count(0)} elements right, {states.count(1)} wrong, {states.count(2)} "
+        "never written"
     )

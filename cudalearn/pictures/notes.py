@@ -30,7 +30,8 @@ def line_notes(counters: Mapping[str, int]) -> list[str]:
         )
     if branches := counters["branches"]:
         notes.append(
-            f"{counted(branches, 'branch', 'branches')}, {counters['divergent_branches']:,} divergent"
+            f"{counted(branches, 'branch', 'branches')}, {counters['divergent_branches']:,} "
+            "divergent"
         )
     if barriers := counters["barriers"]:
         notes.append(counted(barriers, "barrier wait"))
@@ -52,7 +53,10 @@ def _shape(dimensions: tuple[int, ...]) -> str:
 
 
 def launch_title(launch: LaunchRecord) -> str:
-    return f"{launch.kernel}[{_shape(launch.grid)}, {_shape(launch.block)}]: {counted(launch.threads, 'thread')}"
+    return (
+        f"{launch.kernel}[{_shape(launch.grid)}, {_shape(launch.block)}]: "
+        f"{counted(launch.threads, 'thread')}"
+    )
 
 
 def launch_totals(launch: LaunchRecord) -> str:

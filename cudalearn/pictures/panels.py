@@ -20,7 +20,8 @@ MONOSPACE = "font-family:monospace;white-space:pre-wrap"
 
 def sheet(content: str) -> str:
     """Dark ink on its own white paper, whatever the theme."""
-    return f'<div style="background-color:{PAPER};color:{INK};padding:10px;border-radius:6px;overflow-x:auto">{content}</div>'
+    style = f"background-color:{PAPER};color:{INK};padding:10px;border-radius:6px;overflow-x:auto"
+    return f'<div style="{style}">{content}</div>'
 
 
 def callout(tone: str, heading: str, text: str = "") -> str:
@@ -66,4 +67,5 @@ def table(rows: list[list[str]], styles: list[str], shades: dict[int, str] | Non
         lines.append(
             f'<tr style="background-color:{(shades or {}).get(number, PAPER)}">{cells}</tr>'
         )
-    return f'<table style="margin:4px 0;color:{INK};font-size:13px;table-layout:auto">{"".join(lines)}</table>'
+    style = f"margin:4px 0;color:{INK};font-size:13px;table-layout:auto"
+    return f'<table style="{style}">{"".join(lines)}</table>'

@@ -108,11 +108,13 @@ class Report:
             listing = _listing(launch)
             width = max((len(line.site.text) for line in listing if line.lanes), default=0)
             rows = [
-                f"{site.line or '':>4} {lanes:>5}  {site.text:<{width}}   {'; '.join(costs)}".rstrip()
+                f"{site.line or '':>4} {lanes:>5}  {site.text:<{width}}   {'; '.join(costs)}"
                 for site, lanes, costs in listing
             ]
             parts.append(
-                "\n".join([title, "line lanes", *rows, notes.launch_totals(launch)]).rstrip()
+                "\n".join(
+                    [title, "line lanes", *map(str.rstrip, rows), notes.launch_totals(launch)]
+                ).rstrip()
             )
         return "\n\n".join(filter(None, [*parts, self._tail()]))
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from cudalearn.pictures.canvas import EMPTY, FAINT, INK, Canvas, Picture, text_width, tint
-from cudalearn.pictures.units import duration
+from cudalearn.pictures.units import counted, duration
 
 if TYPE_CHECKING:
     from cudalearn.pictures.report import Report
@@ -55,5 +55,6 @@ def timeline(report: "Report") -> Picture:
         canvas.height + 10, [(_LOOKS[a][0], f"copy {a}" if " " in a else a) for a in present]
     )
     return canvas.finish(
-        f"modelled timeline of {len(spans)} operations in {len(streams)} stream{'s' * (len(streams) > 1)}, lasting {duration(total)}"
+        f"modelled timeline of {counted(len(spans), 'operation')} in "
+        f"{counted(len(streams), 'stream')}, lasting {duration(total)}"
     )

@@ -17,7 +17,8 @@ class DeviceOnly:
 
     def __call__(self, *_: Any, **__: Any) -> NoReturn:
         raise RuntimeError(
-            f"cuda.{self.__name__} works only inside a kernel. Put @cuda.jit above the function and "
+            f"cuda.{self.__name__} works only inside a kernel. Put @cuda.jit above the function "
+            "and "
             "launch it with function[blocks, threads](...)."
         )
 
@@ -64,7 +65,8 @@ NAMES: dict[str, Any] = {
     ),
     "libdevice": _namespace(
         "libdevice",
-        "rsqrt rsqrtf sqrt sqrtf exp expf log logf sin sinf cos cosf tanh tanhf erf erff fabs fabsf "
+        "rsqrt rsqrtf sqrt sqrtf exp expf log logf sin sinf cos cosf tanh tanhf erf erff fabs "
+        "fabsf "
         "fmax fmaxf fmin fminf pow powf saturatef fast_expf fast_logf fast_sinf fast_cosf "
         "fast_powf fast_fdividef",
     ),

@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 
 from cudalearn.backend import cuda
@@ -7,7 +9,7 @@ from cudalearn.exercises.model import Exercise, vector_cases
 
 
 def _add_ten() -> Exercise:
-    def specification(a: np.ndarray) -> np.ndarray:
+    def specification(a: np.ndarray) -> Any:
         return a + 10
 
     @cuda.jit
@@ -20,7 +22,10 @@ def _add_ten() -> Exercise:
         name="add_ten",
         chapter=0,
         title="Your first line of a kernel",
-        task="Replace `pass`, so that each thread adds 10 to its own element of `a` and stores the sum in `out`. The whole launch then does what this NumPy function does.",
+        task=(
+            "Replace `pass`, so that each thread adds 10 to its own element of `a` and stores "
+            "the sum in `out`. The whole launch then does what this NumPy function does."
+        ),
         specification=specification,
         cases=vector_cases,
         starter="""
@@ -32,11 +37,15 @@ def _add_ten() -> Exercise:
             """,
         lines=1,
         hints=(
-            "This thread's number is `i`. Which element of `a` is its own, and where does its result go?",
+            "This thread's number is `i`. Which element of `a` is its own, and where does its "
+            "result go?",
             "A kernel returns nothing. It assigns to `out[i]`.",
         ),
         solution=(add_ten,),
-        explanation="There is no loop, because each element has a thread of its own. A plain `10` passes too; chapter 2 explains why `np.float32(10)` is the better habit.",
+        explanation=(
+            "There is no loop, because each element has a thread of its own. A plain `10` passes "
+            "too; chapter 2 explains why `np.float32(10)` is the better habit."
+        ),
         budgets=(budgets.stores_per_thread(),),
     )
 
@@ -55,7 +64,10 @@ def _last_first() -> Exercise:
         name="last_first",
         chapter=0,
         title="Mend a kernel from its error message",
-        task="This kernel should reverse an array, and it has two mistakes. Run the check, read what it says, mend that, and run it again.",
+        task=(
+            "This kernel should reverse an array, and it has two mistakes. Run the check, read "
+            "what it says, mend that, and run it again."
+        ),
         specification=specification,
         cases=vector_cases,
         starter="""
@@ -67,10 +79,14 @@ def _last_first() -> Exercise:
         lines=2,
         hints=(
             "Which element does thread 0 read? What is the index of the last element?",
-            "A launch often has more threads than there are elements. What should the spare ones do?",
+            "A launch often has more threads than there are elements. What should the spare ones "
+            "do?",
         ),
         solution=(last_first,),
-        explanation="The last index is `a.size - 1`, and the `if` keeps spare threads away from both arrays.",
+        explanation=(
+            "The last index is `a.size - 1`, and the `if` keeps spare threads away from both "
+            "arrays."
+        ),
         budgets=(budgets.stores_per_thread(),),
     )
 

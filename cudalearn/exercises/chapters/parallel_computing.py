@@ -37,7 +37,11 @@ def _run_totals() -> Exercise:
         name="run_totals",
         chapter=1,
         title="A block partition with one result for each worker",
-        task="There are exactly `workers` threads. Give each its run of a block partition of `a`, and have it store the total of that run in `out[worker]`. The last runs may be short, or empty.",
+        task=(
+            "There are exactly `workers` threads. Give each its run of a block partition of `a`, "
+            "and have it store the total of that run in `out[worker]`. The last runs may be "
+            "short, or empty."
+        ),
         specification=specification,
         cases=cases,
         starter="""
@@ -48,11 +52,15 @@ def _run_totals() -> Exercise:
         lines=5,
         hints=(
             "Where does this worker's run start, and where does it stop if the array ends first?",
-            "Keep the total in a variable, which is private to the thread, and store it once after the loop.",
+            "Keep the total in a variable, which is private to the thread, and store it once "
+            "after the loop.",
             "A worker whose run is empty must still store its total, which is 0.",
         ),
         solution=(run_totals,),
-        explanation="`min` cuts the last run short, and a `range` that starts past its end is empty. Adding up `out` would finish the sum: that is how chapter 3 begins its reductions.",
+        explanation=(
+            "`min` cuts the last run short, and a `range` that starts past its end is empty. "
+            "Adding up `out` would finish the sum: that is how chapter 3 begins its reductions."
+        ),
         budgets=(budgets.stores_per_thread(),),
     )
 
@@ -94,7 +102,11 @@ def _deal_in_hands() -> Exercise:
         name="deal_in_hands",
         chapter=1,
         title="Between block and cyclic",
-        task="Deal the elements round `hand` at a time: the first `hand` to worker 0, the next `hand` to worker 1, and back to worker 0 after the last. Each worker writes its own number into every element that it is dealt.",
+        task=(
+            "Deal the elements round `hand` at a time: the first `hand` to worker 0, the next "
+            "`hand` to worker 1, and back to worker 0 after the last. Each worker writes its own "
+            "number into every element that it is dealt."
+        ),
         specification=specification,
         cases=cases,
         starter="""
@@ -105,11 +117,15 @@ def _deal_in_hands() -> Exercise:
         lines=3,
         hints=(
             "Where does this worker's first hand start? How far on is its second?",
-            "Use two loops: a cyclic one over the starts of the hands, and inside it one over a hand.",
+            "Use two loops: a cyclic one over the starts of the hands, and inside it one over a "
+            "hand.",
             "The very last hand may be cut short by the end of the array.",
         ),
         solution=(deal_in_hands,),
-        explanation="This is a block-cyclic partition. With `hand = 1` it is cyclic, and with a hand as large as a worker's whole share it is a block partition.",
+        explanation=(
+            "This is a block-cyclic partition. With `hand = 1` it is cyclic, and with a hand as "
+            "large as a worker's whole share it is a block partition."
+        ),
         budgets=(
             Budget(
                 "times its own hands stored by any one thread",
@@ -131,7 +147,7 @@ def _three_tasks() -> Exercise:
             abs(integers(rng, 9)) + 1,
             -abs(integers(rng, 9)) - 1,
             integers(rng, 1),
-            np.append(integers(rng, 99), np.int32([0, 100])),
+            np.append(integers(rng, 99), np.array([0, 100], np.int32)),
         )
         for a in arrays:
             label = f"a = {a.tolist()}" if a.size < 10 else f"{a.size} elements"
@@ -154,7 +170,11 @@ def _three_tasks() -> Exercise:
         name="three_tasks",
         chapter=1,
         title="Task parallelism in one kernel",
-        task="The launch has three blocks of one thread. Give each block a different task on the whole of `a`: block 0 finds the smallest value, block 1 the largest, and block 2 counts the negative ones. Each stores its result in `out[task]`.",
+        task=(
+            "The launch has three blocks of one thread. Give each block a different task on the "
+            "whole of `a`: block 0 finds the smallest value, block 1 the largest, and block 2 "
+            "counts the negative ones. Each stores its result in `out[task]`."
+        ),
         specification=specification,
         cases=cases,
         starter="""
@@ -164,11 +184,17 @@ def _three_tasks() -> Exercise:
             """,
         lines=9,
         hints=(
-            "All three threads run the same function. What do they have that differs, for an `if` to test?",
-            "Each task is a loop over `a`. What should the smallest and the largest start from, if every value is positive or every value negative?",
+            "All three threads run the same function. What do they have that differs, for an "
+            "`if` to test?",
+            "Each task is a loop over `a`. What should the smallest and the largest start from, "
+            "if every value is positive or every value negative?",
         ),
         solution=(three_tasks,),
-        explanation="One program becomes three by branching on an index. It also shows why GPUs are built for data parallelism: three tasks keep three threads busy, however long the array is.",
+        explanation=(
+            "One program becomes three by branching on an index. It also shows why GPUs are "
+            "built for data parallelism: three tasks keep three threads busy, however long the "
+            "array is."
+        ),
         budgets=(budgets.stores_per_thread(),),
     )
 

@@ -56,7 +56,10 @@ def _round_trip() -> Exercise:
         name="round_trip",
         chapter=2,
         title="Write the host's side",
-        task="The kernel is given. Write the host function that runs it on two NumPy vectors of any length and returns a NumPy vector. Copy nothing that does not need copying.",
+        task=(
+            "The kernel is given. Write the host function that runs it on two NumPy vectors of "
+            "any length and returns a NumPy vector. Copy nothing that does not need copying."
+        ),
         specification=specification,
         outputs=("the products",),
         cases=_host_vectors,
@@ -73,11 +76,16 @@ def _round_trip() -> Exercise:
             """,
         lines=4,
         hints=(
-            "Which arrays does the kernel read, and which does it only write? Only the first kind must be copied in.",
-            "With 256 threads in a block, how many blocks cover 300 elements? `300 // 256` is one too few.",
+            "Which arrays does the kernel read, and which does it only write? Only the first "
+            "kind must be copied in.",
+            "With 256 threads in a block, how many blocks cover 300 elements? `300 // 256` is "
+            "one too few.",
         ),
         solution=(multiply, round_trip),
-        explanation="Two copies go in and one comes out. Passing the NumPy arrays straight to the kernel also works, but copies all three both ways.",
+        explanation=(
+            "Two copies go in and one comes out. Passing the NumPy arrays straight to the kernel "
+            "also works, but copies all three both ways."
+        ),
         budgets=(
             Budget(
                 "copies between host and device",
@@ -112,7 +120,11 @@ def _mirror_blocks() -> Exercise:
         name="mirror_blocks",
         chapter=2,
         title="Use all four built-in variables",
-        task="Reverse the order of the blocks, but keep the order inside each: with two blocks of three, `0 1 2 3 4 5` becomes `3 4 5 0 1 2`. There is exactly one thread for each element, and `block_size` equals `cuda.blockDim.x`.",
+        task=(
+            "Reverse the order of the blocks, but keep the order inside each: with two blocks of "
+            "three, `0 1 2 3 4 5` becomes `3 4 5 0 1 2`. There is exactly one thread for each "
+            "element, and `block_size` equals `cuda.blockDim.x`."
+        ),
         specification=specification,
         cases=cases,
         starter="""
@@ -122,8 +134,10 @@ def _mirror_blocks() -> Exercise:
             """,
         lines=3,
         hints=(
-            "Block 0 takes from the last block. Which block does block `cuda.blockIdx.x` take from?",
-            "An index is a block's number times the block's size, plus a place in the block. Which of the three differs between reading and writing?",
+            "Block 0 takes from the last block. Which block does block `cuda.blockIdx.x` take "
+            "from?",
+            "An index is a block's number times the block's size, plus a place in the block. "
+            "Which of the three differs between reading and writing?",
         ),
         solution=(mirror_blocks,),
         explanation="The formula for a global index works for any block, not only a thread's own.",
@@ -145,7 +159,11 @@ def _differences() -> Exercise:
         name="differences",
         chapter=2,
         title="Guard every index",
-        task="Store the difference between each element of `a` and the one before it, as `np.diff` does. `out` is one shorter than `a`, and there are at least as many threads as `a` has elements.",
+        task=(
+            "Store the difference between each element of `a` and the one before it, as "
+            "`np.diff` does. `out` is one shorter than `a`, and there are at least as many "
+            "threads as `a` has elements."
+        ),
         specification=specification,
         cases=partial(vector_cases, shorter_by=1),
         starter="""
@@ -159,7 +177,10 @@ def _differences() -> Exercise:
             "What is the largest `i` for which every index that you use is inside its array?",
         ),
         solution=(differences,),
-        explanation="Giving each thread one element of the *output* makes the guard easy: if `i < out.size`, then `i + 1` is inside `a`.",
+        explanation=(
+            "Giving each thread one element of the *output* makes the guard easy: if `i < "
+            "out.size`, then `i + 1` is inside `a`."
+        ),
         budgets=(budgets.stores_per_thread(),),
     )
 
@@ -187,7 +208,10 @@ def _smooth_band() -> Exercise:
         name="smooth_band",
         chapter=2,
         title="Turn NumPy code into a device function",
-        task="The helper in this cell is NumPy code, and the kernel cannot call it. Make it a device function that works on one number.",
+        task=(
+            "The helper in this cell is NumPy code, and the kernel cannot call it. Make it a "
+            "device function that works on one number."
+        ),
         specification=specification,
         cases=vector_cases,
         starter="""
@@ -205,16 +229,21 @@ def _smooth_band() -> Exercise:
         lines=2,
         hints=(
             "What tells Numba to compile a function for the device?",
-            "`np.clip` is for arrays. Which two of Python's built-in functions keep a number between 0 and 1?",
+            "`np.clip` is for arrays. Which two of Python's built-in functions keep a number "
+            "between 0 and 1?",
         ),
         solution=(smoothstep, smooth_band),
-        explanation="A device function takes and returns single numbers, and the compiler usually pastes it into its caller, so the call costs nothing. Its plain numbers make this one compute in float64, which is the subject of a later exercise.",
+        explanation=(
+            "A device function takes and returns single numbers, and the compiler usually pastes "
+            "it into its caller, so the call costs nothing. Its plain numbers make this one "
+            "compute in float64, which is the subject of a later exercise."
+        ),
         budgets=(budgets.stores_per_thread(),),
     )
 
 
 def _saxpy() -> Exercise:
-    def specification(alpha: float, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def specification(alpha: float, x: np.ndarray, y: np.ndarray) -> Any:
         return alpha * x + y
 
     def cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -231,7 +260,11 @@ def _saxpy() -> Exercise:
         name="saxpy",
         chapter=2,
         title="Update in place, with any grid",
-        task="Replace `y` by `alpha * x + y`. The grid may have fewer threads than there are elements, or more. As `y` is both read and written, an element that is visited twice comes out wrong.",
+        task=(
+            "Replace `y` by `alpha * x + y`. The grid may have fewer threads than there are "
+            "elements, or more. As `y` is both read and written, an element that is visited "
+            "twice comes out wrong."
+        ),
         specification=specification,
         outputs=("y",),
         cases=cases,
@@ -247,7 +280,10 @@ def _saxpy() -> Exercise:
             "Step by the number of threads in the whole grid, not in one block.",
         ),
         solution=(saxpy,),
-        explanation="The loop's own test is the guard: a thread that starts past the end goes round zero times.",
+        explanation=(
+            "The loop's own test is the guard: a thread that starts past the end goes round zero "
+            "times."
+        ),
         budgets=(budgets.even_shares("y"), budgets.sectors_per_request("load", 4)),
     )
 
@@ -271,7 +307,10 @@ def _stay_in_float32() -> Exercise:
         name="stay_in_float32",
         chapter=2,
         title="Find every accidental float64",
-        task="This kernel gives the right answer, but in float64. Make all of its arithmetic float32.",
+        task=(
+            "This kernel gives the right answer, but in float64. Make all of its arithmetic "
+            "float32."
+        ),
         specification=specification,
         cases=vector_cases,
         starter="""
@@ -288,10 +327,14 @@ def _stay_in_float32() -> Exercise:
         lines=3,
         hints=(
             "What type has a variable that starts as `0.0`?",
-            "Literals are not the only culprits. What is the type of `k`, and of a float32 divided by it?",
+            "Literals are not the only culprits. What is the type of `k`, and of a float32 "
+            "divided by it?",
         ),
         solution=(stay_in_float32,),
-        explanation="Three things widened it: the starting values, the int64 loop counter and the final constant. One that is missed is enough to bring float64 back.",
+        explanation=(
+            "Three things widened it: the starting values, the int64 loop counter and the final "
+            "constant. One that is missed is enough to bring float64 back."
+        ),
         budgets=(
             budgets.total("float64 flops", 0, "flops_float64", advice),
             budgets.stores_per_thread(),
@@ -330,7 +373,11 @@ def _fuse() -> Exercise:
         name="fuse",
         chapter=2,
         title="Move fewer bytes",
-        task="This pair of kernels is limited by memory, so the way to speed it up is to move fewer bytes. Get the same result with no more traffic than reading each input once and writing the output once.",
+        task=(
+            "This pair of kernels is limited by memory, so the way to speed it up is to move "
+            "fewer bytes. Get the same result with no more traffic than reading each input once "
+            "and writing the output once."
+        ),
         specification=specification,
         outputs=("the squared differences",),
         cases=_host_vectors,
@@ -360,10 +407,15 @@ def _fuse() -> Exercise:
         lines=4,
         hints=(
             "Which array is written only so that it can be read again?",
-            "A thread's variables live in registers, and cost no memory traffic. Could one kernel do both steps?",
+            "A thread's variables live in registers, and cost no memory traffic. Could one "
+            "kernel do both steps?",
         ),
         solution=(squared_difference, fuse),
-        explanation="One kernel moves 12 bytes for each element where two moved 20, for the same two flops. Joining kernels like this is called *fusion*, and it is why a hand-written kernel can beat a chain of array operations.",
+        explanation=(
+            "One kernel moves 12 bytes for each element where two moved 20, for the same two "
+            "flops. Joining kernels like this is called *fusion*, and it is why a hand-written "
+            "kernel can beat a chain of array operations."
+        ),
         budgets=(
             Budget(
                 "bytes loaded and stored for each element",
@@ -403,7 +455,11 @@ def _scale_and_shift() -> Exercise:
         name="scale_and_shift",
         chapter=2,
         title="Broadcast by hand on a 2-D grid",
-        task="Multiply each row of `a` by its own entry of `scale`, then add to each column its own entry of `shift`. The launch is 2-D, with x across the columns and y down the rows, and may overhang on both sides.",
+        task=(
+            "Multiply each row of `a` by its own entry of `scale`, then add to each column its "
+            "own entry of `shift`. The launch is 2-D, with x across the columns and y down the "
+            "rows, and may overhang on both sides."
+        ),
         specification=specification,
         cases=partial(_matrix_cases, inputs=inputs),
         starter="""
@@ -417,7 +473,10 @@ def _scale_and_shift() -> Exercise:
             "Guard both axes. Then index each vector by the one coordinate that it depends on.",
         ),
         solution=(scale_and_shift,),
-        explanation="Broadcasting is only an index left out. Naming the coordinates `column` and `row` at once avoids the commonest slip in 2-D kernels.",
+        explanation=(
+            "Broadcasting is only an index left out. Naming the coordinates `column` and `row` "
+            "at once avoids the commonest slip in 2-D kernels."
+        ),
         budgets=(budgets.stores_per_thread(),),
     )
 
@@ -450,7 +509,11 @@ def _times_table() -> Exercise:
         name="times_table",
         chapter=2,
         title="A matrix from a 1-D launch",
-        task="Fill the matrix `out` with `down[row] * across[column]`. The launch is 1-D, with at least one thread for each element. Neighbouring threads must write neighbouring elements.",
+        task=(
+            "Fill the matrix `out` with `down[row] * across[column]`. The launch is 1-D, with at "
+            "least one thread for each element. Neighbouring threads must write neighbouring "
+            "elements."
+        ),
         specification=specification,
         cases=cases,
         starter="""
@@ -460,11 +523,17 @@ def _times_table() -> Exercise:
             """,
         lines=3,
         hints=(
-            "Element `(row, column)` is number `row * columns + column` in memory. How do you undo that?",
-            "`//` and `%` by the same number give the two coordinates. Is that number the rows or the columns?",
+            "Element `(row, column)` is number `row * columns + column` in memory. How do you "
+            "undo that?",
+            "`//` and `%` by the same number give the two coordinates. Is that number the rows "
+            "or the columns?",
         ),
         solution=(times_table,),
-        explanation="Dividing by the length of a row numbers the elements as memory does. Dividing by the number of rows also covers the matrix, but sends neighbouring threads down a column.",
+        explanation=(
+            "Dividing by the length of a row numbers the elements as memory does. Dividing by "
+            "the number of rows also covers the matrix, but sends neighbouring threads down a "
+            "column."
+        ),
         budgets=(budgets.stores_per_thread(), budgets.sectors_per_request("store", 4)),
     )
 
@@ -504,7 +573,12 @@ def _any_shape() -> Exercise:
         name="any_shape",
         chapter=2,
         title="A launch that fits the device's limits",
-        task="This launch works until a matrix is very tall. Choose the block and the grid from the shape of `a`, so that wide and tall matrices both fit the device's limits without wasting most of the threads. Matrices of fewer than 1,024 elements count as 1,024.",
+        task=(
+            "This launch works until a matrix is very tall. Choose the block and the grid from "
+            "the shape of `a`, so that wide and tall matrices both fit the device's limits "
+            "without wasting most of the threads. Matrices of fewer than 1,024 elements count as "
+            "1,024."
+        ),
         specification=specification,
         outputs=("the negated matrix",),
         cases=cases,
@@ -527,10 +601,16 @@ def _any_shape() -> Exercise:
         lines=3,
         hints=(
             "How long may a grid be in y? How many rows must each block then cover?",
-            "A block that is 32 wide wastes 30 threads in each row of a matrix with 2 columns. Let the width follow the matrix, and give the rest of about 256 threads to the height.",
+            "A block that is 32 wide wastes 30 threads in each row of a matrix with 2 columns. "
+            "Let the width follow the matrix, and give the rest of about 256 threads to the "
+            "height.",
         ),
         solution=(negate, any_shape),
-        explanation="The block takes the shape of the matrix: one long row for a wide one, and many short rows for a narrow one. A grid-stride loop over the rows would lift the limit altogether.",
+        explanation=(
+            "The block takes the shape of the matrix: one long row for a wide one, and many "
+            "short rows for a narrow one. A grid-stride loop over the rows would lift the limit "
+            "altogether."
+        ),
         budgets=(
             Budget(
                 "threads for each element",

@@ -51,8 +51,9 @@ def track(
 ) -> int:
     """Files one access in set `own` of each cell, and lists the records it is not ordered after.
 
-    Bit s of `rivals` says whether to look in set s. `stamp` plus a lane's tag is its record. `rows[s]` is the first of set s's two rows in `pairs`,
-    or -1 if the kernel never fills that set. `links[0, 0]` counts the rows of `links` in use.
+    Bit s of `rivals` says whether to look in set s. `stamp` plus a lane's tag is its record.
+    `rows[s]` is the first of set s's two rows in `pairs`, or -1 if the kernel never fills it.
+    `links[0, 0]` counts the rows of `links` in use.
     Returns how many rows of `suspects` it filled with (position, record, set).
     """
     found, keeps_all, home = 0, heads.shape[1] > 0, rows[own]

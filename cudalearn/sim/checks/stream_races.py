@@ -71,7 +71,7 @@ def _rival_maps(
 
 
 class StreamWatch:
-    """Checks one operation's accesses to one allocation, and adds them to its stream's footprint."""
+    """Checks one operation's accesses to an allocation, and adds them to its footprint."""
 
     def __init__(
         self, allocation: Allocation, clock: Clock, own: Footprint | None, who: str

@@ -84,7 +84,7 @@ def xoroshiro128p_normal_float64(states: Any, index: Any) -> Any:
 
 
 def _transformed(matrix: np.ndarray, states: np.ndarray) -> np.ndarray:
-    """Applies a linear map over GF(2). Row k of `matrix` is the image of the state with bit k set."""
+    """Applies a linear map over GF(2). Row k of `matrix` is the image of bit k alone."""
     result = np.zeros_like(states)
     for bit, image in enumerate(matrix):
         result ^= (states[:, bit // 64, None] >> np.uint64(bit % 64) & np.uint64(1)) * image

@@ -52,10 +52,10 @@ class Layout:
 
     def blocks_of(self, lanes: Lanes) -> np.ndarray:
         """Each lane's block, counted from the start of the batch."""
-        return lanes.derived("block", lambda: lanes.pick(self.block_of))  # type: ignore[no-any-return]
+        return lanes.derived("block", lambda: lanes.pick(self.block_of))
 
     def tags_of(self, lanes: Lanes) -> np.ndarray:
         """Each lane's tag, were the batch to start at block 0."""
-        return lanes.derived(  # type: ignore[no-any-return]
+        return lanes.derived(
             "tag", lambda: self.blocks_of(lanes) << THREAD_BITS | lanes.pick(self.thread_of)
         )

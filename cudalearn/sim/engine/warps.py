@@ -47,9 +47,9 @@ def lower_lanes_mask(batch: "Batch") -> np.ndarray:
 def _source_lanes(name: str, lane: np.ndarray, operand: Value) -> np.ndarray:
     operand = operand.astype(np.int64) & 31
     if name == "shfl_sync":
-        return operand + 0 * lane  # type: ignore[no-any-return]
+        return operand + 0 * lane
     if name == "shfl_xor_sync":
-        return lane ^ operand  # type: ignore[no-any-return]
+        return lane ^ operand
     source = lane - operand if name == "shfl_up_sync" else lane + operand
     return np.where((source >= 0) & (source < 32), source, lane)
 
@@ -144,7 +144,8 @@ class Warps:
             0,
             "cuda.{name} waits for lanes of mask {mask} that never make the same call",
             "A GPU may hang here. Move the call out of the branch so that the whole warp makes it,"
-            "\nor give it a mask of just the lanes that do, from cuda.ballot_sync before the branch.",
+            "\nor give it a mask of just the lanes that do, from cuda.ballot_sync before the "
+            "branch.",
         )
 
     def _refuse(self, arrival: Arrival, position: int, headline: str, cure: str) -> NoReturn:

@@ -12,7 +12,7 @@ from numba.core.compiler_machinery import PassManager
 from numba.core.target_extension import target_registry
 
 from cudalearn.sim.findings import Site
-from cudalearn.sim.frontend import screening
+from cudalearn.sim.frontend import objects, screening
 from cudalearn.sim.frontend.refusal import Refusal, Type, describe
 
 Signature = tuple[tuple[Type, ...], Type | None]
@@ -63,6 +63,13 @@ class _Inferer(typeinfer.TypeInferer):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.constraints = _Constraints()
+
+    def typeof_global(self, statement: Any, target: Any, variable: Any) -> None:
+        # Numba makes every captured array read-only, but one on the device stays writable.
+        if objects.is_device_array(variable.value):
+            self.lock_type(target.name, objects.type_of(variable.value), loc=statement.loc)
+        else:
+            super().typeof_global(statement, target, variable)
 
 
 class Function:
@@ -167,7 +174,7 @@ def _refuse_returned_views(code: Any, result: Type) -> None:
         ):
             raise Refusal(
                 f"a device function returns {describe(result)} that is not one of its arguments",
-                'Return an index instead, or declare it with @cuda.jit(device=True, inline="always").',
+                'Return an index instead, or use @cuda.jit(device=True, inline="always").',
             ).at(site_of(end.loc))
 
 

@@ -121,7 +121,8 @@ class _Lowering:
     @staticmethod
     def _scheduled(block: Any) -> list[Any]:
         """Moves a `for` header's `iternext` and its users last: lanes that leave fetch no item."""
-        early, late, from_item = [], [], set()
+        early, late = [], []
+        from_item: set[str] = set()
         for statement in block.body[:-1]:
             value = getattr(statement, "value", None)
             used = {variable.name for variable in statement.list_vars()}

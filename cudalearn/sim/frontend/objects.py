@@ -44,7 +44,7 @@ def _counterparts(real: ModuleType, _loaded_modules: int) -> dict[int, Any]:
 
 
 def simulated(value: Any) -> Any:
-    """The simulator's counterpart of something from the real `numba.cuda`, else the value itself."""
+    """The simulator's counterpart of a part of the real `numba.cuda`, else the value itself."""
     real = sys.modules.get("numba.cuda")
     if real is None or real.__name__ == SIMULATED_CUDA:
         return value
@@ -52,8 +52,8 @@ def simulated(value: Any) -> Any:
 
 
 def is_device_array(value: Any) -> bool:
-    if getattr(value, "allocation", None) is not None and isinstance(value, np.ndarray):
-        return bool(value.allocation.kind != "pinned")
+    if isinstance(value, np.ndarray) and (allocation := getattr(value, "allocation", None)):
+        return allocation.kind != "pinned"
     return hasattr(type(value), "window") or hasattr(type(value), "__cuda_array_interface__")
 
 

@@ -38,7 +38,8 @@ def _shape(kernel: str, site: Site, name: str, given: Any, largest: Dim3) -> Dim
             problem,
             "Round up with (n + threads - 1) // threads, or convert with int(...).",
         )
-    shape = (*parts, 1, 1)[:3]
+    x, y, z, *_ = (*parts, 1, 1)
+    shape = (x, y, z)
     for axis, extent, limit in zip("xyz", shape, largest, strict=True):
         if extent < 1:
             cure = (
@@ -83,12 +84,18 @@ def require_room(program: Program, site: Site, configuration: Configuration) -> 
     blocks, threads = prod(configuration.grid), prod(configuration.block)
     shared = program.static_bytes("shared") + configuration.dynamic_bytes
     if shared > gpus.SHARED_BYTES_PER_BLOCK:
-        problem = f"it needs {shared:,} bytes of shared memory a block, and the limit is {gpus.SHARED_BYTES_PER_BLOCK:,}"
+        problem = (
+            f"it needs {shared:,} bytes of shared memory a block, and the limit is "
+            f"{gpus.SHARED_BYTES_PER_BLOCK:,}"
+        )
         refuse(program.name, site, problem, "Use smaller tiles.")
     if "grid barrier" in program.features and blocks > (
         room := resident_blocks(gpus.SIMULATED, threads, shared)
     ):
-        problem = f"a grid barrier needs all {blocks:,} blocks on the GPU at once, and even an H100 holds only {room:,}"
+        problem = (
+            f"a grid barrier needs all {blocks:,} blocks on the GPU at once, and even an H100 "
+            f"holds only {room:,}"
+        )
         refuse(program.name, site, problem, "Launch fewer blocks, with a grid-stride loop.")
     if blocks * threads > limits.threads:
         problem = (

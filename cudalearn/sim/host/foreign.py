@@ -31,7 +31,7 @@ def _addresses(array: Any) -> tuple[int, int]:
 
 
 class ForeignArrays:
-    """Arrays that overlap on the GPU share an allocation here, at the same offset from 256 bytes."""
+    """Arrays that overlap on the GPU share an allocation here, and keep their alignment."""
 
     def __init__(self, owner: Any) -> None:
         self._owner = owner

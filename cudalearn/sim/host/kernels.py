@@ -51,7 +51,10 @@ class Kernel:
 
     def __call__(self, *_: Any, **__: Any) -> NoReturn:
         name = self.py_func.__name__
-        cure = f"Launch it with {name}[blocks, threads](...). A device function is called from a kernel."
+        cure = (
+            f"Launch it with {name}[blocks, threads](...). A device function is called from a "
+            "kernel."
+        )
         try:
             configuration.refuse(name, host_site(), "it was called like a Python function", cure)
         except KernelError as error:

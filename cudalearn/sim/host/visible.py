@@ -14,7 +14,9 @@ from cudalearn.sim.program import AccessKind
 REGISTERED: "weakref.WeakSet[Allocation]" = weakref.WeakSet()
 _READERS = {
     getattr(np, name)
-    for name in "array_equal bincount concatenate copy dot histogram save savez sort stack unique where".split()
+    for name in (
+        "array_equal bincount concatenate copy dot histogram save savez sort stack unique where"
+    ).split()
 }
 
 

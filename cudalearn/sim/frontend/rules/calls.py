@@ -102,7 +102,8 @@ def choose_signature(function: Function, given: tuple[Type, ...]) -> tuple[Type,
     )
     if (found := stock_context().resolve_overload(function.python, cases, plain, {})) is None:
         raise Refusal(
-            f"the signature of `{function.python.__name__}` asks for {listed(function.declared[0][0])}, "
+            f"the signature of `{function.python.__name__}` asks for "
+            f"{listed(function.declared[0][0])}, "
             f"but it was given {listed(given)}",
             "Convert the arguments, or drop the signature so that Numba works out the types.",
         )

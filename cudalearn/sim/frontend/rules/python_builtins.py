@@ -126,7 +126,9 @@ def _len(value: Type) -> Rule:
         dtype = dtype_of(value.dtype)
         return free(value.dtype, lambda span: views.range_length(*span).astype(dtype))
     if isinstance(value, types.BaseTuple | types.StringLiteral):
-        return known(len(getattr(value, "literal_value", value)), types.int64)
+        return known(
+            len(value if isinstance(value, types.BaseTuple) else value.literal_value), types.int64
+        )
     raise unsuitable("len", value)
 
 

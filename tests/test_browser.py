@@ -1,0 +1,117 @@
+"""A learner's first minutes in JupyterLab, in a real browser."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import pytest
+
+pytestmark = pytest.mark.browser
+
+ANSWER = """\
+@cuda.jit
+def differences(a, out):
+    i = cuda.grid(1)
+    if i < out.size:
+        out[i] = a[i + 1] - a[i]
+check("differences", differences)"""
+
+
+@pytest.fixture
+def lab(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    # Fresh Jupyter folders hold no signature, so the notebooks are untrusted.
+    folders = {
+        f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in ("CONFIG", "DATA", "RUNTIME")
+    }
+    environment = {
+        name: value for name, value in os.environ.items() if name != "CUDALEARN_PROGRESS"
+    }
+    settings = tmp_path / "CONFIG/lab/user-settings/@jupyterlab/notebook-extension"
+    settings.mkdir(parents=True)
+    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        f"--port={port}",
+        "--IdentityProvider.token=test",
+    ]
+    offline = [
+        "--LabApp.news_url=",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    with (tmp_path / "log").open("w") as log:
+        command = [sys.executable, "-m", "cudalearn", "lab", *options, *offline]
+        server = subprocess.Popen(
+            command, cwd=tmp_path, env=environment | folders, stdout=log, stderr=log
+        )
+    try:
+        while server.poll() is None:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.2)
+        assert server.poll() is None, (tmp_path / "log").read_text()
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def test_a_learner_sees_the_pictures_and_solves_an_exercise(lab, tmp_path):
+    playwright = pytest.importorskip("playwright.sync_api")
+    expect, chromium = (
+        playwright.expect,
+        next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))),
+    )
+    expect.set_options(timeout=120_000)
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=chromium).new_page(
+            viewport={"width": 1400, "height": 1000}
+        )
+        page.set_default_timeout(120_000)
+        page.goto(f"{lab}/?token=test")
+        expect(page.get_by_role("heading", name="0. Getting started")).to_be_visible()
+        page.locator(".jp-DirListing-item", has_text="02_programming_model").dblclick()
+        notebook = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
+        expect(notebook.get_by_role("heading", name="2. The programming model")).to_be_visible()
+
+        for description in (
+            "gridDim = 3, blockDim = 4",
+            "out: 21 elements touched",
+            "modelled timeline",
+        ):
+            picture = notebook.locator(
+                f'.jp-OutputArea-output:not(.jp-mod-trusted) img[alt^="{description}"]'
+            )
+            picture.scroll_into_view_if_needed()
+            expect(picture).to_be_visible()
+            assert picture.evaluate("image => image.naturalWidth") > 200
+
+        expect(page.locator(".jp-StatusBar-Widget")).to_contain_text("Idle")
+        notebook.locator(".jp-CodeCell .cm-content").first.click()
+        page.keyboard.press("Control+Enter")
+        cell = notebook.locator(".jp-CodeCell", has_text='check("differences"')
+        cell = notebook.locator(".jp-CodeCell").nth(
+            cell.evaluate(
+                "c => [...c.closest('.jp-Notebook').querySelectorAll('.jp-CodeCell')].indexOf(c)"
+            )
+        )
+        expect(cell).to_contain_text("differences: not solved yet")
+        cell.locator(".cm-content").click()
+        page.keyboard.press("ControlOrMeta+a")
+        page.keyboard.insert_text(ANSWER)
+        page.keyboard.press("Control+Enter")
+        expect(cell).to_contain_text("differences: solved")
+        page.screenshot(path=tmp_path / "solved.png")
+    assert list(
+        json.loads((tmp_path / "workbook/cudalearn-progress.json").read_text())["solved"]
+    ) == ["differences"]
