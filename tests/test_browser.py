@@ -66,22 +66,27 @@ def lab(tmp_path):
         server.wait()
 
 
+def edit(cell):
+
+    cell.locator(".jp-InputArea-editor").click()
+
+
 def test_a_learner_sees_the_pictures_and_solves_an_exercise(lab, tmp_path):
     playwright = pytest.importorskip("playwright.sync_api")
     expect, chromium = (
         playwright.expect,
         next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))),
     )
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=chromium).new_page(
             viewport={"width": 1400, "height": 1000}
         )
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(30_000)
         page.goto(f"{lab}/?token=test")
         expect(page.get_by_role("heading", name="0. Getting started")).to_be_visible()
         page.locator(".jp-DirListing-item", has_text="02_programming_model").dblclick()
-        notebook = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
+        notebook = page.locator(".jp-NotebookPanel", has_text="2.3 Matrices")
         expect(notebook.get_by_role("heading", name="2. The programming model")).to_be_visible()
 
         for description in (
@@ -97,7 +102,7 @@ def test_a_learner_sees_the_pictures_and_solves_an_exercise(lab, tmp_path):
             assert picture.evaluate("image => image.naturalWidth") > 200
 
         expect(page.locator(".jp-StatusBar-Widget")).to_contain_text("Idle")
-        notebook.locator(".jp-CodeCell .cm-content").first.click()
+        edit(notebook.locator(".jp-CodeCell").first)
         page.keyboard.press("Control+Enter")
         cell = notebook.locator(".jp-CodeCell", has_text='check("differences"')
         cell = notebook.locator(".jp-CodeCell").nth(
@@ -106,12 +111,11 @@ def test_a_learner_sees_the_pictures_and_solves_an_exercise(lab, tmp_path):
             )
         )
         expect(cell).to_contain_text("differences: not solved yet")
-        cell.locator(".cm-content").click()
+        edit(cell)
         page.keyboard.press("ControlOrMeta+a")
         page.keyboard.insert_text(ANSWER)
         page.keyboard.press("Control+Enter")
         expect(cell).to_contain_text("differences: solved")
-        page.screenshot(path=tmp_path / "solved.png")
     assert list(
         json.loads((tmp_path / "workbook/cudalearn-progress.json").read_text())["solved"]
     ) == ["differences"]

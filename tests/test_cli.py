@@ -95,6 +95,14 @@ def test_bad_input_gets_one_plain_line(tmp_path, arguments, variables, words):
     assert (tmp_path / "kept.py").read_text() == "pass"
 
 
+def test_run_offers_the_usual_submodules_and_names_the_others(tmp_path):
+    (tmp_path / "s.py").write_text(
+        "from numba.cuda.cudadrv.devicearray import DeviceNDArray\n"
+        "from numba.cuda.cudadrv.driver import CudaAPIError\nimport numba.cuda.vectorizers"
+    )
+    assert "numba.cuda.vectorizers is not simulated" in cudalearn(tmp_path, "run", "s.py").stderr
+
+
 def test_doctor(tmp_path):
     output = cudalearn(tmp_path, "doctor", CUDALEARN_BACKEND="sim").stdout
     assert "simulator, because CUDALEARN_BACKEND is sim" in output and "Simulated H100" in output

@@ -1,11 +1,13 @@
 """`cudalearn run`: a script's `numba.cuda` becomes the simulator."""
 
+import importlib.abc
 import importlib.util
 import json
 import os
 import runpy
 import sys
 import traceback
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +19,22 @@ from cudalearn.sim.findings import KernelError, by_urgency
 from cudalearn.sim.host.session import Session, using
 
 REPORT_VERSION = 1
+_SUBMODULES = "random cg libdevice fp16 cudadrv cudadrv.devicearray cudadrv.driver".split()
 _PACKAGE = str(Path(__file__).parents[1])
+
+
+class _OtherSubmodules(importlib.abc.MetaPathFinder):
+    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
+        if name.startswith("numba.cuda."):
+            raise ImportError(f"{name} is not simulated. It needs a real GPU.", name=name)
 
 
 def _replace_numba_cuda() -> None:
     os.environ[backend.VARIABLE] = "sim"
     numba.cuda = sys.modules["numba.cuda"] = cuda
-    for name in ("random", "cg", "libdevice", "fp16"):
-        sys.modules[f"numba.cuda.{name}"] = getattr(cuda, name)
+    for name in _SUBMODULES:
+        sys.modules[f"numba.cuda.{name}"] = attrgetter(name)(cuda)
+    sys.meta_path.insert(0, _OtherSubmodules())
 
 
 def _report(session: Session) -> dict[str, Any]:

@@ -78,11 +78,13 @@ class Meeting(End):
     name: str = ""
     target: Register = BATCH
     callers: tuple[Site, ...] = ()
+    turns: int = 0
+    """How many of the last operands count the turns of loops around it."""
 
 
 @dataclass(eq=False)
 class Loop:
-    """A `while` loop, and what decides whether a lane leaves it."""
+    """A loop that may spin or never end, and what decides whether a lane leaves it."""
 
     site: Site
     deciders: tuple[Register, ...]

@@ -96,6 +96,28 @@ CORRECT = {
         TILE + "b = s.view(np.uint8)\nb[t] = 1\ncuda.syncthreads()\nout[t] = s[0] & 0xFFFF",
         257,
     ),
+    "last block resets the counter": (
+        5,
+        "if t: return\ncuda.threadfence()\nif cuda.atomic.add(a, 0, 1) == 4: a[0], out[0] = 0, 1",
+        1,
+    ),
+    "bounded spin": (
+        4,
+        "for _ in range(1000 * (t == 0)):\n if cuda.atomic.cas(a, 0, 0, 1) == 0:\n"
+        "  out[0] += 1\n  cuda.threadfence()\n  cuda.atomic.exch(a, 0, 0)\n  break",
+        4,
+    ),
+    "continue after a barrier": (
+        1,
+        "k = 0\nwhile k < 4:\n k += 1\n cuda.syncthreads()\n"
+        " if (t + k) % 2: continue\n out[t] += 1",
+        2,
+    ),
+    "blocks on different turns": (
+        3,
+        "for k in range(3):\n if k == cuda.blockIdx.x: cuda.syncthreads()\nout[i] = 1",
+        1,
+    ),
     "long loop": (1, "k = 0\nwhile k < 5000 and t == 0: k += 1\nif t == 0: out[0] = k", 5000),
 }
 # name: (blocks, body, kind, words in the message)
@@ -152,6 +174,20 @@ FAULTY = {
         "race",
         "`s`",
     ),
+    "last block chosen by its index": (
+        3,
+        "if t == 0:\n out[i] = 1\n cuda.threadfence()\n cuda.atomic.add(a, 0, 1)\n"
+        "if i == 128: a[1] = out[0]",
+        "race",
+        "checks its own",
+    ),
+    "barrier on alternate turns": (
+        1,
+        "for k in range(4):\n if t % 2 == k % 2: cuda.syncthreads()",
+        "divergent-barrier",
+        "different turns",
+    ),
+    "past a tuple": (1, "out[t] = (1, 2, 3)[t]", "out-of-bounds", "index 3"),
     "below the start": (1, "out[0] = a[-a.size - 1]", "out-of-bounds", "index -"),
     "past a slice": (
         1,
@@ -207,12 +243,18 @@ FAULTY = {
     "mask names lanes that skip": (
         1,
         "if t < 9: out[t] = cuda.shfl_sync(-1, t, 0)\ncuda.syncthreads()",
-        "warp-mask",
+        "divergent-barrier",
         "never make",
     ),
     "absent lanes that matter": (
         1,
         "if t >= 20: return\n" + WARP_SUM.format((16, 8, 4, 2, 1), -1),
+        "divergent-barrier",
+        "took no part",
+    ),
+    "source outside the mask": (
+        1,
+        "if t < 4: out[t] = cuda.shfl_down_sync(15, t, 1)",
         "warp-mask",
         "took no part",
     ),
@@ -270,6 +312,18 @@ def test_a_race_names_the_array_both_threads_both_lines_and_the_cure():
         "  thread 0 reads it     line 7   out[t] = s[63 - t]",
         "Nothing orders the two. Put cuda.syncthreads() between these lines.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "kind"),
+    [
+        ([("k", "i4"), ("x", "f8")], "compile-error"),
+        ([("x", "f8"), ("k", "i4")], "misaligned-access"),
+    ],
+)
+def test_packed_records(fields, kind):
+    kernel = kernel_of("out[i] = a[i].x")
+    assert kinds(recorded(lambda: kernel[1, 2](np.zeros(2, fields), np.zeros(2)))) == [kind]
 
 
 def test_aliased_arguments_race():

@@ -68,7 +68,7 @@ def source(program, shared):
             "grid": ["cuda.cg.this_grid().sync()"],
             "fence": [f"{guard}cuda.threadfence()"],
             "signal": [f"{guard}cuda.atomic.add(flag, 0, 1)"],
-            "wait": [f"{guard}cuda.atomic.add(flag, 0, 0)"],
+            "wait": [f"{guard}out[i] = cuda.atomic.add(flag, 0, 0)"],
         }[what]
     return "\n".join(lines)
 
@@ -100,9 +100,10 @@ def has_race(program, shared):
         for actor in sorted(who):
             if what == "fence":
                 fenced[actor] = clocks[actor]
-            elif what in ("signal", "wait"):
+            elif what == "signal":
+                flag = np.maximum(flag, fenced[actor])
+            elif what == "wait":
                 clocks[actor] = np.maximum(clocks[actor], flag)
-                flag = np.maximum(flag, fenced[actor] * (what == "signal"))
             else:
                 log.append(
                     (actor, time, clocks[actor].copy(), what, (cell, block[actor] * shared), value)

@@ -42,6 +42,7 @@ ORDERED = [
     "s.add_callback(lambda *_: seen.append(pinned[0])); s.synchronize(); assert seen == [1]",
 ]
 RACING = [
+    "a.copy_to_host(pinned, cuda.default_stream()); pinned[0]",
     WRITE + READ,
     READ + "; " + WRITE,
     WRITE + "fill[1, 8, t](a, 2)",

@@ -94,9 +94,22 @@ def require_aligned(
     tag = batch.tag(batch.lanes.slots[position])
     name = array_name(batch.launch.arrays[_at(view[0], position)].layout)
     message = compose(
-        f"{size}-byte {what} at byte {_at(view[1], position)} of {name} "
-        f"{batch.whereabouts(tag)}",
+        f"{size}-byte {what} at byte {_at(view[1], position)} of {name} {batch.whereabouts(tag)}",
         [(batch.thread_name(tag), site)],
         f"A GPU stops with a misaligned address unless that is a multiple of {size}.",
     )
     batch.abort("misaligned-access", site, message)
+
+
+def require_in_tuple(site: Site, length: int, batch: "Batch", index: Value) -> None:
+    if not np.any(outside := (index < -length) | (index >= length)):
+        return
+    position = int(np.argmax(outside))
+    tag = batch.tag(batch.lanes.slots[position])
+    message = compose(
+        f"Out of bounds in a tuple: index {_at(index, position)}, but its length is {length} "
+        f"{batch.whereabouts(tag)}",
+        [(f"{batch.thread_name(tag)} reads it", site)],
+        "On a GPU the thread would end here without a word. Guard the access with an `if`.",
+    )
+    batch.abort("out-of-bounds", site, message)

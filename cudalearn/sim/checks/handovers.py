@@ -1,7 +1,8 @@
 """Order made by a fence and an atomic: locks, flags and "the last block finishes the job".
 
 An atomic that changes a location after a fence releases there all that came before the fence.
-Whoever applies an atomic to that location later acquires every release made on it so far.
+Whoever later applies an atomic to that location, and looks at the result, acquires every release
+made on it so far, the releasing atomics included.
 """
 
 from collections import defaultdict
@@ -35,7 +36,7 @@ class Release(NamedTuple):
         same_warp = thread >> 5 == self.thread >> 5
         return bool(
             time <= self.whole_block[scope]
-            or (thread == self.thread and time <= self.own[scope])
+            or (thread == self.thread and (time <= self.own[scope] or time == self.time))
             or (self.by_thread is not None and time <= self.by_thread[scope, thread])
             or (self.warp is not None and same_warp and time <= self.warp[scope, thread & 31])
         )

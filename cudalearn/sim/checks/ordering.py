@@ -101,8 +101,11 @@ class Order:
             self._fences_behind_barrier.get(block),
         )
 
-    def pass_atomic(self, access: "Access") -> None:
-        """Each lane learns what was released at its location, then releases what it has fenced."""
+    def pass_atomic(self, access: "Access", looks: bool) -> None:
+        """Each lane learns what was released at its location, if it `looks` at the result.
+
+        Then it releases what it has fenced.
+        """
         if self.handovers is None:
             return
         assert access.changes is not None
@@ -118,7 +121,7 @@ class Order:
         for slot, block, place, releases in lanes:
             known = self.knowledge[slot]
             learnt = self.handovers.acquire(space, place, known)
-            if learnt is not known:
+            if looks and learnt is not known:
                 self.knowledge[slot] = learnt
                 self._blocks_that_learnt.add(block)
             if releases:

@@ -141,10 +141,11 @@ def _cure(kinds: set[AccessKind], same_line: bool, distance: int, features: set[
         )
     update = "If threads add to one element, use cuda.atomic.add."
     if distance >= 1 << THREAD_BITS:
-        if "polling" in features:
+        if "atomic" in features and "atomic" not in kinds:
             return (
-                "Nothing orders the two. A lock or flag hands data over only if cuda.threadfence()"
-                "\ncomes between the access and the atomic that releases it."
+                "Nothing orders two blocks. A lock, flag or counter hands data over only if "
+                "cuda.threadfence()\ncomes between the access and the atomic that signals, and the "
+                "other block checks its own atomic's\nresult. Or split the work into two launches."
             )
         return (
             "Nothing orders two blocks, and cuda.syncthreads() cannot. Write to a second array, or"

@@ -38,6 +38,8 @@ class Actor(NamedTuple):
 
     who: str
     site: Site
+    hands_over: bool = False
+    """Whether it has fences and atomics, with which two such kernels may order themselves."""
 
 
 @dataclass(eq=False)
@@ -79,7 +81,7 @@ class StreamWatch:
         self.rivals, self.own, self.who = _rivals(allocation, clock), own, who
 
     def track(self, batch: "Batch", access: "Access") -> None:
-        unit = f"u{access.size}"
+        unit, ours = f"u{access.size}", Actor(self.who, access.site, bool(batch.launch.handovers))
         for rival, kind, marks in _rival_maps(self.rivals, access.kind):
             clash = elements(marks, unit).take(access.places) != 0
             if kind == access.kind and access.changes is not None:
@@ -88,12 +90,13 @@ class StreamWatch:
                 position = int(clash.argmax())
                 start = access.places[position] * access.size
                 actor = rival.actors[marks[start : start + access.size].max() - 1]
+                if actor.hands_over and ours.hands_over:
+                    continue
                 what = f"{array_name(access.array.layout)}, {access.element(position)}"
-                ours = Actor(self.who, access.site)
                 finding = _finding(what, actor, kind, ours, access.kind, BETWEEN_STREAMS)
                 batch.launch.report("race", "error", access.site, finding.message)
         if self.own is not None:
-            marks, mark = self.own.pen(access.kind, Actor(self.who, access.site))
+            marks, mark = self.own.pen(access.kind, ours)
             elements(marks, unit)[access.places] = int.from_bytes(bytes([mark]) * access.size)
 
     def track_window(

@@ -24,8 +24,8 @@ class Undefined:
     def __init__(self, batch: "Batch") -> None:
         self.batch = batch
         self.marks: dict[Register, np.ndarray] = {}
-        """For each slot, 0 or the number in `_shuffles` of the shuffle that spoilt the value."""
-        self._shuffles: list[Site] = [batch.launch.program.site]
+        """For each slot, 0 or the number in `_causes` of the shuffle that spoilt the value."""
+        self._causes = [(batch.launch.program.site, "")]
 
     def _get(self, register: Register, lanes: Lanes) -> Value:
         return self.marks[register][lanes.slots] if register in self.marks else 0
@@ -37,18 +37,23 @@ class Undefined:
             self.marks[register] = np.zeros(lanes.width, np.int16)
         self.marks[register][lanes.slots] = marks
 
-    def shuffle(self, shares: "list[tuple[Arrival, tuple[np.ndarray, np.ndarray]]]") -> None:
-        if not self.marks and not any(absent.any() for _, (_, absent) in shares):
+    def _mark(self, site: Site, kind: str) -> int:
+        if (site, kind) not in self._causes:
+            self._causes.append((site, kind))
+        return self._causes.index((site, kind))
+
+    def shuffle(self, shares: "list[tuple[Arrival, Value]]") -> None:
+        """Each share has its lanes' source slots, and which of those are absent or skipped."""
+        if not self.marks and not any(absent.any() for _, (_, absent, _) in shares):
             return
         offered = np.zeros(self.batch.layout.width, np.int16)
         for arrival, _ in shares:
             offered[arrival.lanes.slots] = self._get(arrival.meeting.operands[1], arrival.lanes)
-        for arrival, (sources, absent) in shares:
-            if arrival.meeting.site not in self._shuffles[1:]:
-                self._shuffles.append(arrival.meeting.site)
-            marks = np.where(
-                absent, self._shuffles.index(arrival.meeting.site, 1), offered[sources]
-            )
+        for arrival, (sources, absent, skipped) in shares:
+            causes = [
+                self._mark(arrival.meeting.site, k) for k in ("divergent-barrier", "warp-mask")
+            ]
+            marks = np.where(absent, np.where(skipped, *causes), offered[sources])
             self._set(arrival.meeting.target, arrival.lanes, marks)
 
     def follow(self, op: Op, operands: list[Value], lanes: Lanes) -> None:
@@ -58,11 +63,11 @@ class Undefined:
         marks = np.max(np.broadcast_arrays(0, *found), axis=0)
         if op.role in _SHOWS and np.any(marks):
             position = int(np.argmax(marks != 0))
-            self._report(op.site, lanes.slots[position], self._shuffles[marks[position]])
+            self._report(op.site, lanes.slots[position], *self._causes[marks[position]])
             marks = 0
         self._set(op.target, lanes, marks)
 
-    def _report(self, site: Site, slot: int, shuffle: Site) -> None:
+    def _report(self, site: Site, slot: int, shuffle: Site, kind: str) -> None:
         batch = self.batch
         tag = batch.tag(slot)
         message = compose(
@@ -71,4 +76,4 @@ class Undefined:
             "That lane has ended, does not exist or is not in the mask, so the value is undefined."
             "\nLet all 32 lanes make the call, the spare ones with a neutral value such as 0.",
         )
-        batch.launch.report("warp-mask", "error", shuffle, message)
+        batch.launch.report(kind, "error", shuffle, message)

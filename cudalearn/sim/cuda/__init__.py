@@ -8,6 +8,7 @@ from typing import Any
 import numba
 
 from cudalearn.sim import symbols as _symbols
+from cudalearn.sim.findings import KernelError as _KernelError
 from cudalearn.sim.host import device as _device
 from cudalearn.sim.host import session as _session
 from cudalearn.sim.host.arrays import DeviceNDArray as _DeviceNDArray
@@ -77,12 +78,15 @@ __all__ = [
 globals().update(_symbols.NAMES)
 gpus = list_devices()
 devicearray = SimpleNamespace(DeviceNDArray=_DeviceNDArray, is_cuda_ndarray=is_cuda_array)
+cudadrv = SimpleNamespace(
+    devicearray=devicearray, driver=SimpleNamespace(CudaAPIError=_KernelError)
+)
 defer_cleanup = profiling = _device.without_effect
 event_elapsed_time = _Event.elapsed_time
 _PER_THREAD_STREAM = _Stream()
 _NEEDS_A_GPU = {
     *"vectorize guvectorize declare_device compile compile_ptx compile_for_current_device".split(),
-    *"compile_ptx_for_current_device driver runtime cudadrv nvvm external_stream bf16 fp8".split(),
+    *"compile_ptx_for_current_device driver runtime nvvm external_stream bf16 fp8".split(),
     *"from_cuda_array_interface open_ipc_array set_memory_manager CUSource PTXSource".split(),
 }
 
@@ -91,7 +95,16 @@ def synchronize() -> None:
     _session.current().synchronize()
 
 
-close = synchronize
+close = profile_start = profile_stop = synchronize
+is_float16_supported = is_supported_version = is_available
+
+
+class CudaSupportError(ImportError):
+    """What numba-cuda raises when there is no GPU. The simulator never does."""
+
+
+def require_context(function: Any) -> Any:
+    return function
 
 
 def stream() -> _Stream:

@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     from cudalearn.sim.engine.batch import Batch
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Instruction:
     site: Site
     kind: AccessKind
     dtype: np.dtype[Any]
     operation: str = ""
+    result_is_used: bool = True
     is_part: bool = False
     """One element of a wide access, which is checked by itself but counted with the others."""
 
@@ -89,6 +90,9 @@ def _by_array(
     if type(stray) is np.ndarray or stray:
         bounds.refuse_strays(batch, instruction.site, instruction.kind, stray)
     if type(number) is not np.ndarray:
+        held, size = arrays[number].layout.dtype, instruction.dtype.itemsize
+        if held.names and held.itemsize % size:
+            bounds.require_aligned(batch, instruction.site, view, size, "field starts")
         return perform(instruction, batch, lanes, arrays[number], offset, *values)
     results = np.zeros(lanes.count, instruction.dtype)
     for chosen in np.unique(number):
@@ -150,7 +154,7 @@ def _atomic(
     )
     batch.launch.memory_version += bool(access.changes.any())
     _observe(batch, access, instruction)
-    batch.order.pass_atomic(access)
+    batch.order.pass_atomic(access, instruction.result_is_used)
     return old
 
 

@@ -76,6 +76,7 @@ class Barriers:
             complete = (arrived > 0) & (arrived == batch.alive.reshape(layout.blocks, -1).sum(1))
             if (short := complete & (arrived < layout.block_threads)).any():
                 self._warn_of_exited(meeting, int(short.argmax()), arrived)
+        self._require_same_turn(arrivals)
         batch.order.pass_barrier(complete, whole_grid=meeting.scope == "grid")
         results = self._results(arrivals, arrived)
         for arrival in arrivals:
@@ -85,11 +86,43 @@ class Barriers:
                 self.waiting.append(staying)
             if going:
                 batch.launch.record.lines[meeting.site]["barriers"] += going.lanes.warps
-                uniform = results is None
-                yield going, np.int32(0) if uniform else results[layout.blocks_of(going.lanes)]  # type: ignore[index]
+                yield (
+                    going,
+                    np.int32(0) if results is None else results[layout.blocks_of(going.lanes)],
+                )
+
+    def _require_same_turn(self, arrivals: list[Arrival]) -> None:
+        batch, layout, meeting = self.batch, self.batch.layout, arrivals[0].meeting
+        if any(arrival.meeting is not meeting for arrival in arrivals):
+            return
+        for back in range(1, meeting.turns + 1):
+            if len(arrivals) == 1 and not np.ndim(arrivals[0].values[-back]):
+                continue
+            slots = np.concatenate([arrival.lanes.slots for arrival in arrivals])
+            turns = np.concatenate([a.lanes.each(a.values[-back]) for a in arrivals])
+            _, first, block = np.unique(
+                layout.block_of[slots], return_index=True, return_inverse=True
+            )
+            if (differs := turns != turns[first[block]]).any():
+                pair = first[block[differs.argmax()]], differs.argmax()
+                message = compose(
+                    "Threads of one block reach this barrier on different turns of a loop "
+                    f"{batch.whereabouts(batch.tag(slots[pair[0]]))}",
+                    [
+                        (
+                            f"{batch.thread_name(batch.tag(slots[k]))} on turn {turns[k]}",
+                            meeting.site,
+                        )
+                        for k in pair
+                    ],
+                    "Some threads skipped it, so it no longer separates what you meant it to. "
+                    "Move it "
+                    "out of\nthe branch, to a line that all threads reach on every turn.",
+                )
+                batch.abort("divergent-barrier", meeting.site, message)
 
     def _results(self, arrivals: list[Arrival], arrived: np.ndarray) -> np.ndarray | None:
-        if not arrivals[0].values:
+        if len(arrivals[0].values) == arrivals[0].meeting.turns:
             return None
         votes = self._per_block(arrivals, weigh=True)
         outcomes = {"count": votes, "and": votes == arrived, "or": votes > 0}

@@ -46,8 +46,8 @@ class Launch:
         self.declared_views = [self._declare(array, captured) for array in program.arrays]
         named = zip(program.parameter_names, arguments, program.parameter_uses, strict=True)
         self._arguments = [self._bind(*parameter) for parameter in named]
-        self.event_sites: list[Site] = [program.site]
-        """The line of each access that the race check has seen. Its length is the time."""
+        self.event_sites: list[Site] = [program.site] * 2
+        """The line of each access that the race check has seen, by time. Time starts at 1."""
         self.handovers = Handovers() if {"fence", "atomic"} <= program.features else None
         self.memory_version = 0
         self.traced_accesses = self.traced_steps = 0

@@ -91,6 +91,7 @@ class Warps:
             outside = mask >> (slots & 31) & 1 == 0
             if outside.any():
                 self._refuse(
+                    "warp-mask",
                     arrival,
                     int(outside.argmax()),
                     "A thread calls cuda.{name} with mask {mask}, which leaves out its own lane",
@@ -121,7 +122,10 @@ class Warps:
         if name.startswith("shfl"):
             source_lane = _source_lanes(name, slots & 31, _joined(arrivals, 2))
             sources, absent = (slots & ~31) + source_lane, members >> source_lane & 1 == 0
-            self.undefined.shuffle(list(_shares(arrivals, (sources, absent))))
+            # An absent lane has skipped the call if it exists and is in the mask.
+            skipped = absent & (_joined(arrivals, 0) >> source_lane & 1 == 1)
+            skipped &= self.batch.layout.thread_of[sources] < self.batch.layout.block_threads
+            self.undefined.shuffle(list(_shares(arrivals, (sources, absent, skipped))))
             offered = np.zeros(width, value.dtype)
             offered[slots] = value
             return offered[sources]
@@ -140,6 +144,7 @@ class Warps:
 
     def refuse_deadlock(self) -> NoReturn:
         self._refuse(
+            "divergent-barrier",
             self.waiting[0],
             0,
             "cuda.{name} waits for lanes of mask {mask} that never make the same call",
@@ -148,11 +153,13 @@ class Warps:
             "branch.",
         )
 
-    def _refuse(self, arrival: Arrival, position: int, headline: str, cure: str) -> NoReturn:
+    def _refuse(
+        self, kind: str, arrival: Arrival, position: int, headline: str, cure: str
+    ) -> NoReturn:
         batch, meeting = self.batch, arrival.meeting
         slot, mask = arrival.lanes.slots[position], arrival.lanes.each(arrival.values[0])[position]
         tag = batch.tag(slot)
         headline = headline.format(name=meeting.name.partition(" ")[0], mask=f"{mask:#010x}")
         evidence = [(f"{batch.thread_name(tag)} (lane {slot % 32})", meeting.site)]
         message = compose(f"{headline} {batch.whereabouts(tag)}", evidence, cure)
-        batch.abort("warp-mask", meeting.site, message)
+        batch.abort(kind, meeting.site, message)

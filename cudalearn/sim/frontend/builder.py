@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from numba.core import types
 
+from cudalearn.sim.engine.access import Instruction
 from cudalearn.sim.engine.arithmetic import caster
 from cudalearn.sim.findings import Site
 from cudalearn.sim.frontend.kinds import SCALARS, dtype_of
@@ -68,6 +69,7 @@ class Builder:
         self.entry = self.block = self.new_block()
         self.constants: dict[Register, Value] = {NOTHING: None}
         self.array_origins: dict[Register, Declared] = {}
+        self.atomics: dict[Register, Instruction] = {}
         self.float64_by_choice: set[Register] = set()
         self.widenings: list[tuple[Site, tuple[Register, ...]]] = []
         self._registers = count(NOTHING + 1)

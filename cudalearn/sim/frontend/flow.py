@@ -8,15 +8,13 @@ from typing import Any
 
 from numba.core.controlflow import CFGraph
 
+from cudalearn.sim.frontend import loops
 from cudalearn.sim.frontend.builder import Builder
 from cudalearn.sim.frontend.refusal import NotSimulated
 from cudalearn.sim.program import (
     BATCH,
     Block,
-    Branch,
     End,
-    Loop,
-    LoopEdge,
     Meeting,
     Register,
     Role,
@@ -31,22 +29,23 @@ def arrange(builder: Builder) -> list[Block]:
     Lanes that took different ways through a loop's body then meet again on every turn.
     """
     blocks = _reachable(builder.entry)
-    _drop_unused(blocks)
+    used = _drop_unused(blocks)
+    for result, instruction in builder.atomics.items():
+        instruction.result_is_used = result in used
     graph = _graph(blocks)
     bodies = {
         blocks[header]: {blocks[node] for node in loop.body}
         for header, loop in graph.loops().items()
     }
-    latches = {header: _add_latch(header, bodies) for header in bodies}
+    latches = {header: loops.add_latch(header, bodies) for header in bodies}
     blocks = _reachable(builder.entry)
     _find_live(blocks, builder)
     dominators = _graph(blocks).dominators()
     for header, latch in latches.items():
-        if not _is_for_loop(header):
-            always = {blocks[node] for node in dominators[blocks.index(latch)]}
-            loop = _describe_loop(header, bodies[header], always)
-            builder.program.features |= {"polling"} if loop.polls else set()
-            _watch(loop, latch, _reachable(builder.entry), bodies)
+        always = {blocks[node] for node in dominators[blocks.index(latch)]}
+        door = loops.add_door(header, latch, _reachable(builder.entry), bodies)
+        loops.watch(builder, door, latch, bodies[header], always)
+        loops.count_turns(builder, door, latch, bodies)
     ordered = _order(builder.entry, set(_reachable(builder.entry)), bodies)
     ordered = _join_straight_lines(ordered)
     _find_live(ordered, builder)
@@ -78,7 +77,7 @@ def _graph(blocks: list[Block]) -> Any:
     return graph
 
 
-def _drop_unused(blocks: list[Block]) -> None:
+def _drop_unused(blocks: list[Block]) -> set[Register]:
     ops = [op for block in blocks for op in block.ops]
     needed = {register for block in blocks for register in block.end.operands}
     known = -1
@@ -89,69 +88,7 @@ def _drop_unused(blocks: list[Block]) -> None:
                 needed.update(op.operands)
     for block in blocks:
         block.ops = [op for op in block.ops if op.role not in _REMOVABLE or op.target in needed]
-
-
-def _redirect(sources: Iterable[Block], old: Block, new: Block) -> None:
-    for source in sources:
-        source.end.successors = [new if s is old else s for s in source.end.successors]
-
-
-def _add_latch(header: Block, bodies: dict[Block, set[Block]]) -> Block:
-    latch = Block(End(header.end.site, [header]), header.position)
-    _redirect(bodies[header], header, latch)
-    for body in bodies.values():
-        if header in body:
-            body.add(latch)
-    return latch
-
-
-def _is_for_loop(header: Block) -> bool:
-    return isinstance(header.end, Branch) and header.end.drives_for_loop
-
-
-def _describe_loop(header: Block, body: set[Block], always: set[Block]) -> Loop:
-    """Finds what leaving the loop depends on. `always` holds the blocks that every turn runs."""
-    branches = [block for block in body if isinstance(block.end, Branch)]
-    exits = [block for block in branches if not body.issuperset(block.end.successors)]
-    inputs: set[Register] = set()
-    deciding, roles = set(exits), set()
-    while True:
-        before = len(inputs), len(deciding)
-        if not always.issuperset(deciding):
-            deciding.update(branches)
-        for block in body:
-            end = block.end
-            if (isinstance(end, Branch) and block in deciding) or getattr(
-                end, "target", -1
-            ) in inputs:
-                inputs.update(end.operands)
-                deciding.add(block)
-            for op in reversed(block.ops):
-                if op.target in inputs:
-                    inputs.update(op.operands)
-                    deciding.add(block)
-                    roles.add(op.role)
-        if before == (len(inputs), len(deciding)):
-            break
-    tests = exits or branches or [header]
-    site = min(tests, key=lambda block: block.position).end.site
-    meets = any(isinstance(block.end, Meeting) and block.end.target in inputs for block in body)
-    return Loop(
-        site,
-        deciders=tuple(register for register in sorted(inputs) if header.live >> register & 1),
-        watches_memory=meets or bool(roles & {Role.LOAD, Role.ATOMIC, Role.CALL}),
-        polls=Role.ATOMIC in roles,
-    )
-
-
-def _watch(loop: Loop, latch: Block, blocks: list[Block], bodies: dict[Block, set[Block]]) -> None:
-    (header,) = latch.end.successors
-    latch.end = LoopEdge(loop.site, [header], loop=loop)
-    door = Block(LoopEdge(loop.site, [header], loop=loop, entering=True), header.position)
-    _redirect((block for block in blocks if block is not latch), header, door)
-    for other, body in bodies.items():
-        if other is not header and header in body:
-            body.add(door)
+    return needed
 
 
 def _order(entry: Block, region: set[Block], bodies: dict[Block, set[Block]]) -> list[Block]:

@@ -1,6 +1,7 @@
 """Numba types for things that only CUDA has, and questions about types."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -68,11 +69,9 @@ def element_type(specification: Type) -> Type | None:
         return specification.dtype
     if isinstance(specification, types.TypeRef):
         return specification.instance_type
-    if (
-        isinstance(specification, types.StringLiteral)
-        and specification.literal_value in np.sctypeDict
-    ):
-        return type_of_dtype(specification.literal_value)
+    if isinstance(specification, types.StringLiteral):
+        with suppress(TypeError):
+            return type_of_dtype(specification.literal_value)
     return None
 
 

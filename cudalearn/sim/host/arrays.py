@@ -77,6 +77,7 @@ class DeviceNDArray:
         self.shape, self.strides, self.dtype = window.shape, window.strides, window.dtype
         self.ndim, self.size = len(window.shape), prod(window.shape)
         self.nbytes = self.size * self.dtype.itemsize
+        self.alloc_size = extent(self.shape, self.strides, self.dtype.itemsize)[1]
 
     @classmethod
     def like(cls, host: np.ndarray | np.void, stream: Any = 0) -> "DeviceNDArray":

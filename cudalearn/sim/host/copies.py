@@ -104,7 +104,7 @@ def to_device(target: Window, host: np.ndarray, stream: Any) -> None:
         _track(session, queue, target, "store", data)
         target.array[...] = data
         _mark_written(target)
-        if queue is session.queues.default:
+        if not stream:
             session.synchronize()
         elif pinned is None:
             session.queues.host_time = queue.free_at
@@ -120,7 +120,7 @@ def to_host(host: np.ndarray, source: Window, stream: Any) -> None:
         data = source.array.reshape(host.shape)
         _track(session, queue, source, "load")
         _track(session, queue, pinned, "store")
-        if pinned is None or queue is session.queues.default:
+        if pinned is None or not stream:
             session.synchronize(stream)
             np.asarray(host)[...] = data
         elif pinned.allocation.kind == "pinned":

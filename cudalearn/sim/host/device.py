@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from cudalearn.sim import gpus
@@ -66,10 +67,12 @@ DEVICE = Device()
 
 class Devices(list[Device]):
     current = DEVICE
+    lst = (DEVICE,)
 
 
 class Context:
     device = DEVICE
+    deallocations = SimpleNamespace(clear=lambda: None)  # arrays are freed at once
 
     def get_memory_info(self) -> MemoryInfo:
         """An H100's memory, all of it free: the simulator does not add up allocations."""

@@ -3,17 +3,29 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
 
 from cudalearn.sim import frontend, gpus
 from cudalearn.sim.findings import KernelError
 from cudalearn.sim.host import configuration, launching
 from cudalearn.sim.host.session import current, host_site
+from cudalearn.sim.occupancy import resident_blocks
+from cudalearn.sim.program import Program
 
 _OPTIONS = {
     *"device inline forceinline link debug opt lineinfo cache launch_bounds lto fastmath".split(),
     *"max_registers shared_memory_carveout extensions".split(),
 }
+
+
+class _Overload(NamedTuple):
+    program: Program
+
+    def max_cooperative_grid_blocks(self, blockdim: Any, dynsmemsize: int = 0) -> int:
+        shared_bytes = self.program.static_bytes("shared") + dynsmemsize
+        return resident_blocks(gpus.SIMULATED, int(np.prod(blockdim)), shared_bytes)
 
 
 class Kernel:
@@ -84,6 +96,10 @@ class Kernel:
     def signatures(self) -> list[Any]:
         """The argument types that it has been compiled for."""
         return list(launching.programs_of(self))
+
+    @property
+    def overloads(self) -> dict[Any, "_Overload"]:
+        return {types: _Overload(program) for types, program in launching.programs_of(self).items()}
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith(("inspect_", "get_")):

@@ -42,6 +42,7 @@ _INSTEAD = {
     "np.power": "Use **.",
     "np.round": "Use round.",
     "np.clip": "Use min(max(x, low), high).",
+    "prange": "Use range: the threads are the parallel loop.",
     "reversed": "Count down: range(n - 1, -1, -1).",
     "str": 'Give print the parts: print("thread", i).',
 }

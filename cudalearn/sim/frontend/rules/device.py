@@ -110,7 +110,9 @@ def _atomic(operation: str, array: Type, index: Type, *values: Type) -> Rule:
         builder.charge(int(operation in ("add", "sub")), element)
         instruction = Instruction(builder.site, "atomic", dtype_of(element), operation)
         target = indexing.subscript(builder, view, array, place, index)
-        return builder.effect(Role.ATOMIC, partial(access.atomic, instruction), target, *operands)
+        old = builder.effect(Role.ATOMIC, partial(access.atomic, instruction), target, *operands)
+        builder.atomics[old] = instruction
+        return old
 
     return Rule(element, emit, (array, index, *parameters))
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
+from cudalearn.sim.checks import bounds
 from cudalearn.sim.engine import access, arithmetic, views
 from cudalearn.sim.engine.access import Instruction
 from cudalearn.sim.frontend.builder import NOTHING, Builder
@@ -16,7 +17,6 @@ from cudalearn.sim.frontend.refusal import NO_ALLOCATION, NotSimulated, Refusal,
 from cudalearn.sim.frontend.rules import library
 from cudalearn.sim.frontend.rules.rule import (
     Rule,
-    computed,
     inlined,
     known,
     numba_signature,
@@ -111,6 +111,8 @@ def indexed_type(array: Type, index: Type) -> Type:
         ):
             cure = "Pick an axis, as in cuda.threadIdx.x." if kind == DIM3 else _WHOLE_NUMBERS
             raise Refusal(f"an index must be an integer, not {describe(kind)}", cure)
+    if index == types.none:
+        raise Refusal("None alone cannot be an index", "Write a[None, :].")
     if (used := sum(isinstance(k, types.Integer | types.SliceType) for k in kinds)) > array.ndim:
         raise Refusal(f"{describe(array)} cannot take {used} indices", "Give one for each axis.")
     plain = types.BaseTuple.from_types(kinds) if isinstance(index, types.BaseTuple) else kinds[0]
@@ -125,6 +127,13 @@ def record_field(owner: Type, name: str) -> tuple[int, Type, Type]:
     if name not in record.fields:
         raise Refusal(f"{describe(record)} has no field `{name}`")
     found = result = record.typeof(name)
+    element = found.dtype if isinstance(found, types.NestedArray) else found
+    if record.offset(name) % dtype_of(element).alignment:
+        raise Refusal(
+            f"the field `{name}` starts at byte {record.offset(name)}, which is not aligned for "
+            f"{element}",
+            "Make the record's type with np.dtype([...], align=True).",
+        )
     if isinstance(owner, types.Array):
         nested = isinstance(found, types.NestedArray)
         axes = owner.ndim + (found.ndim if nested else 0)
@@ -202,6 +211,12 @@ def pick(members: tuple[Value, ...], index: Value) -> Value:
     return result
 
 
+def _tuple_item(length: int, builder: Builder, members: Register, index: Register) -> Register:
+    builder.charge()
+    builder.effect(Role.EFFECT, partial(bounds.require_in_tuple, builder.site, length), index)
+    return builder.pure(pick, members, index)
+
+
 def _element_of_flat(flat: Type, builder: Builder, view: Register, position: Register) -> Register:
     array = flat.array_type
     indices = builder.pure(lambda v, k: views.unravel(k, v[2]), view, position)
@@ -234,7 +249,7 @@ def get_item(container: Type, index: Type) -> Rule:
     if isinstance(owner, types.BaseTuple) and isinstance(index, types.Integer):
         if not isinstance(plain := types.unliteral(owner), types.BaseTuple) or len(set(plain)) != 1:
             raise Refusal(f"{describe(owner)} mixes types, so its index must be a constant")
-        return computed(plain[0], pick, (plain, types.int64))
+        return Rule(plain[0], partial(_tuple_item, len(plain)), (plain, types.int64))
     if isinstance(owner, Thing) and is_dispatcher(owner.thing):
         raise Refusal(
             "a kernel cannot launch a kernel", "Call a device function: no square brackets."

@@ -7,7 +7,6 @@ import operator
 from functools import reduce
 
 import numpy as np
-from numba import prange
 from numba.core import types
 
 from cudalearn.sim.engine import views
@@ -119,7 +118,7 @@ def unpack(builder: Builder, iterable: Register, of: Type, count: int) -> Regist
     return builder.pack([_advance(builder, iterator, iterator_type(of)) for _ in range(count)])
 
 
-@rule_for(range, prange)
+@rule_for(range)
 def _range(*bounds: Type) -> Rule:
     if (signature := numba_signature(range, *map(present, bounds))) is None:
         raise unsuitable("range", *bounds)

@@ -9,7 +9,15 @@ from numba.core import types
 
 from cudalearn.sim.engine import arithmetic, printing, views
 from cudalearn.sim.frontend.builder import NOTHING, Builder
-from cudalearn.sim.frontend.kinds import DIM3, NUMBERS, SCALARS, Thing, dtype_of, present
+from cudalearn.sim.frontend.kinds import (
+    DIM3,
+    NUMBERS,
+    SCALARS,
+    Thing,
+    dtype_of,
+    element_type,
+    present,
+)
 from cudalearn.sim.frontend.refusal import NO_ALLOCATION, NotSimulated, Refusal, Type, listed
 from cudalearn.sim.frontend.rules import library
 from cudalearn.sim.frontend.rules.rule import (
@@ -149,6 +157,20 @@ def _tuple(values: Type) -> Rule:
             "a tuple's length must be known when compiling", "Write it out: (a[0], a[1])."
         )
     return Rule(values, lambda _, whole: whole)
+
+
+@rule_for(ord)
+def _ord(character: Type) -> Rule:
+    if not isinstance(character, types.StringLiteral) or len(character.literal_value) != 1:
+        raise unsuitable("ord", character)
+    return known(ord(character.literal_value))
+
+
+@rule_for(np.dtype)
+def _dtype(dtype: Type) -> Rule:
+    if (element := element_type(dtype)) is None:
+        raise unsuitable("np.dtype", dtype)
+    return Rule(types.DType(element), lambda *_: NOTHING)
 
 
 @rule_for(type)
