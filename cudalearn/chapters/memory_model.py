@@ -271,11 +271,11 @@ def transpose_diagonal(a: Array, out: Array) -> None:
 
 def prefetch(array: Array, to_host: bool = False) -> None:
     """Starts to move a contiguous managed array's pages, in the default stream."""
-    if isinstance(array, HostArray):
+    if isinstance(array, HostArray) and array.allocation and array.allocation.kind == "managed":
         return  # the simulator has one memory, so there is nowhere to move them
-    device = cuda.get_current_device()
     if type(array).__name__ != "ManagedNDArray":
         raise TypeError("Only an array from cuda.managed_array can be prefetched.")
+    device = cuda.get_current_device()
     if not device.CONCURRENT_MANAGED_ACCESS:
         return  # as on Windows, where pages do not move on demand either
     driver = importlib.import_module("cuda.bindings.driver")
