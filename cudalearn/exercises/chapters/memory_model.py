@@ -284,7 +284,7 @@ def _delay_signal() -> Exercise:
         title="Keep the stores aligned",
         task=(
             "Fill `out` with `delay` zeros and then the elements of `a`. There are at least as "
-            "many threads as `out` has elements. No store may spread over five sectors."
+            "many threads as `out` has elements. No store may touch a fifth sector."
         ),
         specification=specification,
         cases=cases,
