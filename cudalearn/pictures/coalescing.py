@@ -61,8 +61,8 @@ def _draw_request(canvas: Canvas, touch: Touch, starts: dict[int, int]) -> str:
     canvas.text(_LEFT - 6, top + _CELL / 2, "lane", 10, "end", FAINT)
     canvas.text(_LEFT - 6, bottom + _CELL + 9, "sector", 10, "end", FAINT)
     for lane in range(WARP_SIZE):
-        look = (tint(0), lane) if lane in starts else (EMPTY, "")
-        canvas.cell(_LEFT + lane * _LANE, top, _LANE, _CELL, *look, size=10)
+        fill, label = (tint(0), str(lane)) if lane in starts else (EMPTY, "")
+        canvas.cell(_LEFT + lane * _LANE, top, _LANE, _CELL, fill, label, 10)
     lefts, width = _lay_out(numbers)
     byte = width / SECTOR_BYTES
     for left in lefts.values():
