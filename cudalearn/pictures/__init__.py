@@ -1,9 +1,22 @@
 """Drawings, charts and the notebook display of reports."""
 
 from cudalearn.pictures.charts import amdahl, roofline
+from cudalearn.pictures.divergence import lanes
 from cudalearn.pictures.elements import touches
 from cudalearn.pictures.grids import launch_grid
+from cudalearn.pictures.residency import occupancy_by_block
 from cudalearn.pictures.source import show
 from cudalearn.pictures.timelines import timeline
+from cudalearn.pictures.trees import reduction_tree
 
-__all__ = ["amdahl", "launch_grid", "roofline", "show", "timeline", "touches"]
+__all__ = [
+    "amdahl",
+    "lanes",
+    "launch_grid",
+    "occupancy_by_block",
+    "reduction_tree",
+    "roofline",
+    "show",
+    "timeline",
+    "touches",
+]
