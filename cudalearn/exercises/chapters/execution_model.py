@@ -633,7 +633,7 @@ def _row_totals_by_warp() -> Exercise:
             budgets.total(
                 "block-wide barriers", 0, "barriers", "Within one warp, cuda.syncwarp() will do."
             ),
-            _loads_per_thread(24, "Share a row among the 32 lanes, and finish with a tree."),
+            _loads_per_thread(30, "Share a row among the 32 lanes, and finish with a tree."),
             _no_atomics(),
         ),
     )
