@@ -2,14 +2,20 @@
 
 from cudalearn.pictures.charts import amdahl, roofline
 from cudalearn.pictures.coalescing import sector_ladder, sectors
+from cudalearn.pictures.divergence import lanes
 from cudalearn.pictures.elements import touches
 from cudalearn.pictures.grids import launch_grid
+from cudalearn.pictures.residency import occupancy_by_block
 from cudalearn.pictures.source import show
 from cudalearn.pictures.timelines import timeline
+from cudalearn.pictures.trees import reduction_tree
 
 __all__ = [
     "amdahl",
+    "lanes",
     "launch_grid",
+    "occupancy_by_block",
+    "reduction_tree",
     "roofline",
     "sector_ladder",
     "sectors",
