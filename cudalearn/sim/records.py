@@ -96,6 +96,8 @@ class LaunchRecord:
     lines: defaultdict[Site, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     findings: list[Finding] = field(default_factory=list)
     printed: list[str] = field(default_factory=list)
+    slept_seconds: float = 0.0
+    """What its threads asked of `cuda.nanosleep`, added up."""
     finished: bool = False
     """False if a finding stopped it, so that its counters are incomplete."""
     touches: list[Touch] | None = None

@@ -7,11 +7,12 @@ from numba.core import types
 
 from cudalearn.sim.checks import ordering
 from cudalearn.sim.engine import warps
+from cudalearn.sim.engine.batch import Batch
 from cudalearn.sim.frontend.builder import NOTHING, Builder
 from cudalearn.sim.frontend.kinds import GRID_GROUP
 from cudalearn.sim.frontend.refusal import Refusal, Type, describe
 from cudalearn.sim.frontend.rules.rule import Rule, best_match, rule_for
-from cudalearn.sim.program import Register, Role
+from cudalearn.sim.program import Register, Role, Value
 
 _FULL_MASK = np.uint32(0xFFFFFFFF)
 _EXCHANGEABLE = (types.int32, types.int64, types.float32, types.float64)
@@ -52,9 +53,17 @@ def _fence(device_wide: bool) -> Rule:
     return Rule(types.none, emit)
 
 
+def _sleep(batch: Batch, ns: Value) -> None:
+    batch.launch.record.slept_seconds += 1e-9 * float(batch.lanes.each(ns).sum())
+
+
 @rule_for("nanosleep")
 def _nanosleep(ns: Type) -> Rule:
-    return Rule(types.none, lambda *_: NOTHING, best_match("cuda.nanosleep", [[types.uint32]], ns))
+    return Rule(
+        types.none,
+        lambda builder, asked: builder.effect(Role.EFFECT, _sleep, asked),
+        best_match("cuda.nanosleep", [[types.uint32]], ns),
+    )
 
 
 def _integer(name: str, role: str, value: Type) -> None:
