@@ -1,6 +1,7 @@
 """`explain` and `occupancy`: what a launch does, worked out on the simulator on either back end."""
 
 import inspect
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -13,9 +14,12 @@ from cudalearn.sim import occupancy as calculator
 from cudalearn.sim.findings import KernelError
 from cudalearn.sim.gpus import gpu_named
 from cudalearn.sim.host import launching
-from cudalearn.sim.host.session import LOCK, Session, using
+from cudalearn.sim.host.session import Session, using
 
 __all__ = ["explain", "occupancy"]
+
+# Not the simulator's own lock, which any threads that a host function starts will need.
+_ONE_AT_A_TIME = threading.RLock()
 
 
 def is_kernel(value: Any) -> bool:
@@ -26,7 +30,7 @@ def simulate(title: str, work: Callable[[StandIns], Any], session: Session | Non
     """Runs `work` on a simulated GPU of its own, up to its first error finding."""
     session = session or Session(recording=True, isolated=True, tracing=True)
     result = None
-    with LOCK, using(session), suppress(KernelError):
+    with _ONE_AT_A_TIME, using(session), suppress(KernelError):
         result = work(StandIns(session))
     return Report(title, session.launches, session.findings, session.timeline, result)
 
