@@ -80,7 +80,9 @@ def _attempt(answer: Any, case: Case, *, skip_kernels: bool = False) -> _Attempt
         arguments.update({name: fresh(value) for name, value in case.arguments.items()})
         try:
             with redirection.to_simulator(answer, copies):
-                return answer(*arguments.values())
+                result = answer(*arguments.values())
+            session.finish()
+            return result
         except KernelError:
             raise
         except Exception as error:
