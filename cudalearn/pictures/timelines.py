@@ -14,6 +14,7 @@ _LOOKS = {
     "to host": (tint(2), "out"),
     "on device": (tint(3), "copy"),
     "callback": (INK, ""),
+    "host": (tint(7), ""),
 }
 _LEFT, _WIDTH, _ROW, _TOP = 130, 640, 26, 24
 _MOST_SPANS = 500
@@ -54,6 +55,7 @@ def timeline(report: "Report") -> Picture:
     canvas.legend(
         canvas.height + 10, [(_LOOKS[a][0], f"copy {a}" if " " in a else a) for a in present]
     )
+    rows = f"{len(streams)} stream{'s' * (len(streams) > 1)}"
     return canvas.finish(
-        f"modelled timeline of {len(spans)} operations in {len(streams)} stream{'s' * (len(streams) > 1)}, lasting {duration(total)}"
+        f"modelled timeline of {len(spans)} operations in {rows}, lasting {duration(total)}"
     )

@@ -1,7 +1,7 @@
 """Copies between the host and the device, and within the device."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from cudalearn.sim.allocation import Window
 from cudalearn.sim.checks.stream_races import BETWEEN_STREAMS, WITH_HOST
 from cudalearn.sim.findings import Finding, compose
-from cudalearn.sim.host import timeline, visible
+from cudalearn.sim.host import graphs, timeline, visible
 from cudalearn.sim.host.queues import Pending, Queue
 from cudalearn.sim.host.session import LOCK, Session, current, host_site
 from cudalearn.sim.program import AccessKind
@@ -32,9 +32,8 @@ def _begin(
     queues, queue = session.queues, session.queue(stream)
     queues.host_time += timeline.COPY_CALL_SECONDS
     queues.begin(queue)
-    session.note(
-        queues.occupy(queue, activity, f"{size:,} bytes", timeline.START_SECONDS + size / speed)
-    )
+    span = queues.occupy(queue, activity, f"{size:,} bytes", timeline.START_SECONDS + size / speed)
+    session.note(replace(span, pageable=speed == timeline.PAGEABLE_BYTES_PER_SECOND))
     return queue
 
 
@@ -94,6 +93,7 @@ def _mark_written(target: Window, source: Window | None = None) -> None:
         allocation.forget_unwritten_if_full()
 
 
+@graphs.capturable
 def to_device(target: Window, host: np.ndarray, stream: Any) -> None:
     with LOCK:
         session, pinned = current(), visible.window_of(host)
@@ -105,13 +105,14 @@ def to_device(target: Window, host: np.ndarray, stream: Any) -> None:
         target.array[...] = data
         _mark_written(target)
         if queue is session.queues.default:
-            session.synchronize()
+            session.synchronize(0)
         elif pinned is None:
             session.queues.host_time = queue.free_at
         elif pinned.allocation.kind == "pinned":
             _guard_source(session, queue, pinned, data)
 
 
+@graphs.capturable
 def to_host(host: np.ndarray, source: Window, stream: Any) -> None:
     with LOCK:
         session, pinned = current(), visible.window_of(host)
@@ -131,6 +132,7 @@ def to_host(host: np.ndarray, source: Window, stream: Any) -> None:
             pinned.array[...] = data
 
 
+@graphs.capturable
 def within_device(target: Window, source: Window, stream: Any) -> None:
     """`source` has the shape of `target`, or one that differs only by axes of length 1."""
     with LOCK:

@@ -10,7 +10,7 @@ import numpy as np
 from cudalearn.sim import frontend
 from cudalearn.sim.engine.launch import Launch
 from cudalearn.sim.findings import Finding, KernelError, Site, compose
-from cudalearn.sim.host import configuration, timeline
+from cudalearn.sim.host import configuration, graphs, timeline
 from cudalearn.sim.host.arrays import DeviceNDArray, device_window
 from cudalearn.sim.host.foreign import is_foreign
 from cudalearn.sim.host.session import LOCK, Session, current, host_site
@@ -152,6 +152,8 @@ def launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
         except KernelError as error:
             findings = list(error.findings)
         else:
+            if graphs.captures(setup.stream, lambda: launch(dispatcher, brackets, values)):
+                return
             record = LaunchRecord(
                 name, setup.grid, setup.block, program.sources, dispatcher, parameters, shared_bytes
             )

@@ -14,6 +14,9 @@ class Queue:
     """A stream's state. Its epoch ends whenever anyone takes note of how far it has got."""
 
     name: str
+    non_blocking: bool = False
+    captured: list[Callable[[], None]] | None = None
+    """While a graph is being captured, the work that has been put into it."""
     epoch: int = 0
     epoch_ended: bool = True
     host_has_seen: int = 0
@@ -40,13 +43,35 @@ class Queues:
         self.engines = Engines()
         self.host_time = 0.0
         self.pending: list[Pending] = []
+        self.any_non_blocking = False
+        self.capturing: list[Queue] = []
+        self.in_callback = False
         self._busy: dict[Queue, None] = {}
         self._marked: set[Allocation] = set()
 
+    def _take_turns(self, queue: Queue, other: Queue) -> bool:
+        return self.default in (queue, other) and not (queue.non_blocking or other.non_blocking)
+
+    def _require_allowed(self, queue: Queue) -> None:
+        if self.in_callback:
+            raise RuntimeError("A callback must not call CUDA. Let it tell the host what to do.")
+        for other in self.capturing:
+            if other is queue:
+                raise RuntimeError(
+                    "Nothing runs while a graph is captured, so nothing can be waited for. Capture "
+                    "launches and copies only: events and callbacks in a graph are not simulated."
+                )
+            if self._take_turns(queue, other):
+                raise RuntimeError(
+                    f"The default stream cannot be used while a graph is captured in {other.name}. "
+                    "Give that stream to every launch and copy, and synchronise afterwards."
+                )
+
     def begin(self, queue: Queue) -> None:
-        """Orders new work: the default stream waits for all others, and they wait for it."""
+        """Orders new work: the default stream waits for blocking streams, and they wait for it."""
+        self._require_allowed(queue)
         for other in list(self._busy):
-            if other is not queue and self.default in (other, queue):
+            if other is not queue and self._take_turns(queue, other):
                 self.wait(queue, self.moment(other))
         if queue.epoch_ended:
             queue.epoch, queue.epoch_ended = queue.epoch + 1, False
@@ -58,6 +83,13 @@ class Queues:
         queue.epoch_ended = True
         return Moment(dict(queue.clock), queue.free_at)
 
+    def end_of_all(self) -> Moment:
+        """The moment at which every stream's work so far is done."""
+        for queue in (*self.capturing, self.default):
+            self.begin(queue)
+        moments = [self.moment(queue) for queue in self._busy]
+        return Moment({queue: queue.epoch for queue in self._busy}, max(m.time for m in moments))
+
     def wait(self, queue: Queue, moment: Moment) -> None:
         for other, epoch in moment.clock.items():
             if other in self._busy and epoch > queue.clock.get(other, 0):
@@ -65,16 +97,16 @@ class Queues:
         queue.free_at = max(queue.free_at, moment.time)
 
     def occupy(
-        self, queue: Queue, activity: Activity, label: str, seconds: float, share: float = 0
+        self, queue: Queue, activity: Activity, label: str, seconds: float, share: float = 1
     ) -> Span:
         self.engines.forget_before(self.host_time)
         start = self.engines.place(activity, queue.free_at, seconds, share)
         queue.free_at = start + seconds
-        return Span(activity, label, queue.name, start, queue.free_at)
+        return Span(activity, label, queue.name, start, queue.free_at, self.host_time)
 
     def watch(self, queue: Queue, allocation: Allocation, who: str) -> StreamWatch | None:
         """What checks this queue's accesses to an allocation, if any can race."""
-        if queue is self.default and allocation.kind == "device":
+        if queue is self.default and allocation.kind == "device" and not self.any_non_blocking:
             return None
         own = next(
             (f for f in allocation.footprints if (f.stream, f.epoch) == (queue, queue.epoch)), None

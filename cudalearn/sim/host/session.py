@@ -65,7 +65,9 @@ class Session:
             return self.queues.default
         if stream not in self._streams:
             self._stream_count += 1
-            self._streams[stream] = Queue(f"stream {self._stream_count}")
+            non_blocking = getattr(stream, "non_blocking", False)
+            self._streams[stream] = Queue(f"stream {self._stream_count}", non_blocking)
+            self.queues.any_non_blocking |= non_blocking
         return self._streams[stream]
 
     def own(self, window: Window) -> Window:
@@ -124,8 +126,10 @@ class Session:
             self.queues.begin(queue := self.queue(stream))
             return self.queues.moment(queue)
 
-    def synchronize(self, stream: Any = 0) -> None:
-        self.wait_for(self.mark(stream))
+    def synchronize(self, stream: Any = None) -> None:
+        """Waits for one stream or, given none, for the whole device."""
+        with LOCK:
+            self.wait_for(self.queues.end_of_all() if stream is None else self.mark(stream))
 
     def finish(self) -> None:
         """Ends a whole program. Results that the host never waited for cannot have been seen."""

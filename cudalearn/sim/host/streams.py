@@ -1,16 +1,21 @@
 """Streams and events."""
 
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from cudalearn.sim.host.queues import Moment
 from cudalearn.sim.host.session import LOCK, current
+from cudalearn.sim.host.timeline import Span
+
+_REFUSED: "weakref.WeakKeyDictionary[Any, Moment]" = weakref.WeakKeyDictionary()
+"""For each event, the moment of which `query` last said "not yet"."""
 
 
 class Stream:
-    def __init__(self, is_default: bool = False) -> None:
-        self.is_default = is_default
+    def __init__(self, is_default: bool = False, non_blocking: bool = False) -> None:
+        self.is_default, self.non_blocking = is_default, non_blocking
         current().queue(self)
 
     def __repr__(self) -> str:
@@ -26,17 +31,40 @@ class Stream:
 
     def add_callback(self, callback: Callable[["Stream", int, Any], None], arg: Any = None) -> None:
         """Calls `callback(stream, status, arg)` once the stream's work so far is done."""
-        with LOCK:
-            session = current()
-            # A callback may tell the host anything it knows, so the host is taken to know it too.
-            session.wait_for(session.mark(self), blocking=False)
-            label = getattr(callback, "__name__", "callback")
-            session.note(session.queues.occupy(session.queue(self), "callback", label, 0.0))
-        callback(self, 0, arg)
+        call_back(self, callback, self, 0, arg)
+
+
+def call_back(stream: Any, function: Callable[..., Any], *arguments: Any) -> None:
+    with LOCK:
+        session = current()
+        queues, queue = session.queues, session.queue(stream)
+        # A callback may tell the host anything it knows, so the host is taken to know it too.
+        session.wait_for(session.mark(stream), blocking=False)
+        queues.begin(queue)
+        label = getattr(function, "__name__", "callback")
+        session.note(queues.occupy(queue, "callback", label, 0.0))
+        queues.in_callback = True
+        try:
+            function(*arguments)
+        finally:
+            queues.in_callback = False
+
+
+def work_on_host(label: str, seconds: float) -> None:
+    """Puts work of the host's own on the modelled timeline."""
+    with LOCK:
+        session = current()
+        start = session.queues.host_time
+        session.queues.host_time += seconds
+        session.note(Span("host", label, "the host", start, start + seconds, start))
 
 
 def _moment(event: Any) -> Moment:
     return current().events.get(event, Moment({}, 0.0))
+
+
+def _is_known(moment: Moment) -> bool:
+    return all(epoch <= queue.host_has_seen for queue, epoch in moment.clock.items())
 
 
 class Event:
@@ -50,7 +78,14 @@ class Event:
         current().wait_for(_moment(self))
 
     def query(self) -> bool:
-        """Always true: simulated work is finished as soon as anyone asks."""
+        """False once for work that the host has not waited for, and then True.
+
+        So a polling loop ends, and a program that counts on a quick GPU is never in luck.
+        """
+        moment = _moment(self)
+        if not _is_known(moment) and _REFUSED.get(self) is not moment:
+            _REFUSED[self] = moment
+            return False
         self.synchronize()
         return True
 
@@ -66,11 +101,7 @@ class Event:
             raise RuntimeError("An event made with timing=False cannot be timed.")
         if self not in current().events or evtend not in current().events:
             raise RuntimeError("Record both events before asking for the time between them.")
-        if any(
-            epoch > queue.host_has_seen
-            for event in (self, evtend)
-            for queue, epoch in _moment(event).clock.items()
-        ):
+        if not all(_is_known(_moment(event)) for event in (self, evtend)):
             raise RuntimeError(
                 "The events may not have happened yet. Call synchronize() on the last one first."
             )

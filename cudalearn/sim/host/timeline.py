@@ -8,7 +8,7 @@ from cudalearn.sim.gpus import SIMULATED
 from cudalearn.sim.occupancy import resident_blocks
 from cudalearn.sim.records import LaunchRecord
 
-Activity = Literal["kernel", "to device", "to host", "on device", "callback"]
+Activity = Literal["kernel", "to device", "to host", "on device", "callback", "host"]
 
 LAUNCH_CALL_SECONDS = 25e-6
 COPY_CALL_SECONDS = 10e-6
@@ -29,6 +29,9 @@ class Span:
     stream: str
     start: float
     end: float
+    issued: float = 0.0
+    """When the host asked for it."""
+    pageable: bool = False
 
 
 def kernel_cost(record: LaunchRecord) -> tuple[float, float]:
@@ -47,25 +50,25 @@ def kernel_cost(record: LaunchRecord) -> tuple[float, float]:
         wavefronts / cycles_per_second,
         one_warp * ceil(blocks / slots),
     )
-    return START_SECONDS + max(bounds), min(1.0, blocks / slots)
+    asleep = record.slept_seconds / record.threads * max(1, blocks / slots)
+    return START_SECONDS + max(bounds) + asleep, min(1.0, blocks / slots)
 
 
 class Engines:
-    """One copy engine each way, and SMs that kernels share. Work is placed in the order issued."""
+    """One copy engine each way, and SMs that kernels share. Work takes the first gap it fits."""
 
     def __init__(self) -> None:
-        self._copy_engine_free = {"to device": 0.0, "to host": 0.0}
-        self._kernels: list[tuple[float, float, float]] = []
+        self._booked: dict[Activity, list[tuple[float, float, float]]] = {
+            "to device": [],
+            "to host": [],
+            "kernel": [],
+        }
 
     def place(self, activity: Activity, ready: float, seconds: float, share: float) -> float:
-        """Books the engine, and returns the start."""
-        if activity in self._copy_engine_free:
-            start = max(ready, self._copy_engine_free[activity])
-            self._copy_engine_free[activity] = start + seconds
-            return start
-        if activity != "kernel":
+        """Books a share of the engine, and returns the start."""
+        if activity not in self._booked:
             return ready
-        others = [kernel for kernel in self._kernels if kernel[1] > ready]
+        others = [booking for booking in self._booked[activity] if booking[1] > ready]
 
         def fits(start: float) -> bool:
             moments = [start, *(begin for begin, _, _ in others if start < begin < start + seconds)]
@@ -76,8 +79,9 @@ class Engines:
             )
 
         start = next(time for time in sorted({ready, *(end for _, end, _ in others)}) if fits(time))
-        self._kernels.append((start, start + seconds, share))
+        self._booked[activity].append((start, start + seconds, share))
         return start
 
     def forget_before(self, time: float) -> None:
-        self._kernels = [kernel for kernel in self._kernels if kernel[1] > time]
+        for bookings in self._booked.values():
+            bookings[:] = [booking for booking in bookings if booking[1] > time]
