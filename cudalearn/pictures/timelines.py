@@ -14,6 +14,7 @@ _LOOKS = {
     "to host": (tint(2), "out"),
     "on device": (tint(3), "copy"),
     "callback": (INK, ""),
+    "host": (tint(7), ""),
 }
 _LEFT, _WIDTH, _ROW, _TOP = 130, 640, 26, 24
 _MOST_SPANS = 500
