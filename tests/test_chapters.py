@@ -51,5 +51,5 @@ def test_every_kernel_has_a_sample(name):
     covered = {function for sample in samples for function in explained(sample).launch.sources}
     kernels = [value.py_func for value in vars(module).values() if is_kernel(value)]
     assert [
-        k.__name__ for k in kernels if k not in covered and k.__module__ == module.__name__
+        k.__name__ for k in kernels if k not in covered and k.__module__.startswith(module.__name__)
     ] == []

@@ -7,7 +7,7 @@ import warnings
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
-from cudalearn.backend import probing
+from cudalearn.backend import cell_output, probing
 
 if TYPE_CHECKING:
     cuda: Any
@@ -46,15 +46,8 @@ def _module() -> Any:
     # Lessons use small grids and host arrays on purpose; `explain` gives the advice instead.
     warnings.filterwarnings("ignore", ".*(Grid size .* under-utilization|Host array used in CUDA)")
     importlib.import_module("numba.cuda.random")
-    _bring_kernel_output_to_the_cell()
+    cell_output.install()
     return importlib.import_module("numba.cuda")
-
-
-def _bring_kernel_output_to_the_cell() -> None:
-    """A GPU prints to the process's own stdout, which a notebook does not always show."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if hasattr(shell, "kernel") and sys.platform != "win32":
-        shell.extension_manager.load_extension("wurlitzer")  # type: ignore[union-attr]
 
 
 def __getattr__(attribute: str) -> Any:

@@ -45,7 +45,10 @@ def most_stores_by_one_thread(report: Report, _: Case) -> float:
 
 
 def stores_per_thread(limit: int = 1) -> Budget:
-    advice = "The work is not shared out. Let each thread find its own element from its index."
+    advice = (
+        "Either one thread does the work of others, or it writes its own element more than once.\n"
+        "Keep a running result in a variable, and store it at the end."
+    )
     return Budget(
         f"store{'s' * (limit > 1)} by any one thread", limit, most_stores_by_one_thread, advice
     )
@@ -60,4 +63,4 @@ def even_shares(output: str = "out") -> Budget:
         return most_stores_by_one_thread(report, case) / -(-size // report.launch.threads)
 
     advice = "Share the elements out evenly among all the threads of the grid."
-    return Budget("fair share of the stores for any one thread", 1, used, advice)
+    return Budget("even share of the stores for any thread", 1, used, advice)

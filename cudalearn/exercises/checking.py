@@ -131,7 +131,7 @@ def _wrong_result(exercise: Exercise, attempt: _Attempt) -> Failure | None:
             and not isinstance(result, np.ndarray)
         ):
             return Failure(
-                "results", f"`{name}` is still on the device. Return its .copy_to_host()."
+                "results", "The result is still on the device. Return its .copy_to_host()."
             )
         if failure := comparing.difference(name, result, np.asarray(wanted), exercise.tolerance):
             return failure

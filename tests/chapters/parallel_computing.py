@@ -18,6 +18,7 @@ WRONG = {
         ("total += a[i]", "out[worker] += a[i]", "uninitialized-read"),
     ],
     "deal_in_hands": [
+        ("out[i] = worker", "out[size - 1 - i] = (size - 1 - i) // hand % workers", "budget"),
         ("workers * hand)", "workers)", "race"),
         ("min(start + hand, size)", "start + hand", "out-of-bounds"),
     ],

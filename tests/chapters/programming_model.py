@@ -28,6 +28,7 @@ def samples():
 
 WRONG = {
     "round_trip": [
+        ("(a.size + 255) // 256", "256", "results"),
         ("(a.size + 255) // 256", "max(a.size // 256, 1)", "results"),
         ("cuda.to_device(a), cuda.to_device(b)", "a, b", "budget"),
         ("device_out.copy_to_host()", "a * b", "host"),

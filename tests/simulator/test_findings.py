@@ -345,6 +345,7 @@ def test_unwritten_global_memory_is_followed_through_copies():
     [
         ("out[i] = a[i] * 2.0", ["float64"]),
         ("total = 0\ntotal += a[i]\nout[i] = total", ["float64"]),
+        ("x = a[i]\nfor k in range(2): x = 2.5 * x\nout[i] = x", ["float64"]),
         ("out[i] = a[i] * np.float32(2)", []),
         ("total = np.float64(0)\nfor k in range(2): total += a[i]\nout[i] = total", []),
         ("out[i] = a[i - 1]", ["negative-index"]),

@@ -6,6 +6,7 @@ from cudalearn.backend import cuda
 from cudalearn.chapters import Array
 from cudalearn.exercises import budgets
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, integers
+from cudalearn.pictures.elements import traced
 from cudalearn.pictures.report import Report
 
 
@@ -85,10 +86,17 @@ def _deal_in_hands() -> Exercise:
             }
             yield Case(f"size = {size} and hand = {hand}", arguments, (blocks, threads))
 
-    def over_its_hands(report: Report, case: Case) -> float:
+    def by_the_wrong_worker(report: Report, case: Case) -> float:
         size, hand, workers, _ = case.arguments.values()
-        return budgets.most_stores_by_one_thread(report, case) / np.count_nonzero(
-            specification(size, hand, workers) == 0
+        owners, launch = specification(size, hand, workers), report.launch
+        return sum(
+            int(
+                np.sum(
+                    owners[touch.array.indices(touch.offsets)]
+                    != touch.blocks * launch.block_threads + touch.threads
+                )
+            )
+            for touch in traced(launch)
         )
 
     @cuda.jit
@@ -128,9 +136,9 @@ def _deal_in_hands() -> Exercise:
         ),
         budgets=(
             Budget(
-                "times its own hands stored by any one thread",
-                1,
-                over_its_hands,
+                "elements written by a worker that they are not dealt to",
+                0,
+                by_the_wrong_worker,
                 "Let each worker write only the elements that it is dealt.",
             ),
         ),
@@ -171,7 +179,8 @@ def _three_tasks() -> Exercise:
         chapter=1,
         title="Task parallelism in one kernel",
         task=(
-            "The launch has three blocks of one thread. Give each block a different task on the "
+            "The launch has three blocks of one thread, and `cuda.blockIdx.x` is a block's number. "
+            "Give each block a different task on the "
             "whole of `a`: block 0 finds the smallest value, block 1 the largest, and block 2 "
             "counts the negative ones. Each stores its result in `out[task]`."
         ),

@@ -20,8 +20,8 @@ from cudalearn.pictures.report import Report
 
 
 def _host_vectors(rng: np.random.Generator, names: str = "ab") -> Iterator[Case]:
-    for size in (4, 256, 300, 5000):
-        yield Case(f"{size} elements", {name: floats(rng, size) for name in names})
+    for size in (4, 256, 300, 300_001):
+        yield Case(f"{size:,} elements", {name: floats(rng, size) for name in names})
 
 
 def _matrix_cases(
@@ -263,7 +263,8 @@ def _saxpy() -> Exercise:
         task=(
             "Replace `y` by `alpha * x + y`. The grid may have fewer threads than there are "
             "elements, or more. As `y` is both read and written, an element that is visited "
-            "twice comes out wrong."
+            "twice comes out wrong. "
+            "Neighbouring threads must touch neighbouring elements, which the budget of sectors checks."
         ),
         specification=specification,
         outputs=("y",),
@@ -543,7 +544,7 @@ def _any_shape() -> Exercise:
         return -a
 
     def cases(rng: np.random.Generator) -> Iterator[Case]:
-        for rows, columns in ((3, 5), (40, 300), (2, 3000), (70_001, 2)):
+        for rows, columns in ((3, 5), (40, 300), (2, 3000), (3000, 2), (70_001, 2)):
             yield Case(f"{rows:,} rows and {columns:,} columns", {"a": floats(rng, rows, columns)})
 
     @cuda.jit
@@ -608,15 +609,16 @@ def _any_shape() -> Exercise:
         solution=(negate, any_shape),
         explanation=(
             "The block takes the shape of the matrix: one long row for a wide one, and many "
-            "short rows for a narrow one. A grid-stride loop over the rows would lift the limit "
-            "altogether."
+            "short rows for a narrow one. "
+            "A matrix that is both wide and very tall would still pass the limit in y: a grid-stride loop "
+            "over the rows lifts it altogether."
         ),
         budgets=(
             Budget(
                 "threads for each element",
                 2,
                 threads_each,
-                "Make the block no wider than the matrix.",
+                "Make the block no wider and no taller than the matrix needs.",
             ),
             Budget(
                 "threads in a block",

@@ -77,7 +77,8 @@ def refuse_strays(batch: "Batch", site: Site, kind: AccessKind, stray: Value) ->
             "Dynamic shared memory\ngets its size from the launch: kernel[grid, block, 0, bytes]."
         )
     elif layout.space == "global":
-        cure += "Guard the access with an `if`."
+        cure += "If this thread has no\nwork to do, guard the access with an `if`. "
+        cure += "If it has, its index is wrong."
     else:
         cure += "Check the index against the declared shape."
     headline = f"Out of bounds in {name}: {problem} {batch.whereabouts(tag)}"

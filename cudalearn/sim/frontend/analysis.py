@@ -56,14 +56,22 @@ def find_array_uses(builder: Builder) -> None:
 
 
 def advise_on_float64(builder: Builder) -> None:
+    """Points out float64 arithmetic on float32 data, unless an array or a cast asked for it."""
     program = builder.program
-    chosen = _spread(program.main.blocks, dict.fromkeys(builder.float64_by_choice, True))
-    for site, operands in builder.widenings:
-        if not any(chosen[operand] for operand in operands):
-            message = compose(
-                f"float32 arithmetic turns into float64 (kernel `{program.name}`)",
-                [("", site)],
-                "To Numba, a Python number is float64 or int64, and either widens a float32. Most "
-                "GPUs are\nfar slower in float64. Write np.float32(2.0), for arguments too.",
-            )
-            program.advice.append(Finding("float64", "advice", site, message))
+    chosen, widened = (
+        _spread(program.main.blocks, dict.fromkeys(seeds, True))
+        for seeds in (builder.float64_by_choice, builder.widened)
+    )
+    sites = dict.fromkeys(
+        site
+        for site, operands in builder.float64_arithmetic
+        if any(widened[r] for r in operands) and not any(chosen[r] for r in operands)
+    )
+    if sites:
+        message = compose(
+            f"float32 arithmetic turns into float64 (kernel `{program.name}`)",
+            [("", site) for site in sites],
+            "To Numba, a Python number is float64 or int64, and either widens a float32. Most "
+            "GPUs are\nfar slower in float64. Write np.float32(2.0), for arguments too.",
+        )
+        program.advice.append(Finding("float64", "advice", next(iter(sites)), message))

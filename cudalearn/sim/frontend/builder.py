@@ -71,7 +71,8 @@ class Builder:
         self.array_origins: dict[Register, Declared] = {}
         self.atomics: dict[Register, Instruction] = {}
         self.float64_by_choice: set[Register] = set()
-        self.widenings: list[tuple[Site, tuple[Register, ...]]] = []
+        self.widened: set[Register] = set()
+        self.float64_arithmetic: list[tuple[Site, tuple[Register, ...]]] = []
         self._registers = count(NOTHING + 1)
         self._variables: set[Register] = set()
         self._parts: dict[Register, list[Register]] = {}
@@ -161,7 +162,10 @@ class Builder:
                 raise Refusal(
                     f"{describe(source)} cannot become {describe(target)}", "Take .real or abs()."
                 )
-            return self.pure(caster(dtype_of(source), dtype_of(target)), value)
+            result = self.pure(caster(dtype_of(source), dtype_of(target)), value)
+            if (source, target) == (types.float32, types.float64):
+                self.widened.add(result)
+            return result
         for family in (types.Array, types.RangeType, types.SliceType, types.IteratorType):
             if isinstance(source, family) and isinstance(target, family):
                 return value

@@ -86,8 +86,8 @@ def _binary(function: Operator, left: Type, right: Type) -> Rule:
     rule = computed(result, _implementation(function, result, parameters), parameters, flops)
 
     def emit(builder: Builder, a: Register, b: Register) -> Register:
-        if result == types.float64 and types.float32 in (left, right):
-            builder.widenings.append((builder.site, (a, b)))
+        if result == types.float64:
+            builder.float64_arithmetic.append((builder.site, (a, b)))
         if function in _DIVISIONS and builder.unit.debug:
             builder.throw_if(builder.pure(np.logical_not, b), ZeroDivisionError, "division by zero")
         return rule.emit(builder, a, b)

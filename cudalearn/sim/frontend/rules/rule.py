@@ -11,6 +11,7 @@ from numba.core.typing import templates
 from cudalearn.sim.frontend import objects
 from cudalearn.sim.frontend.builder import Builder
 from cudalearn.sim.frontend.functions import Function
+from cudalearn.sim.frontend.kinds import DIM3
 from cudalearn.sim.frontend.refusal import Refusal, Type, listed
 from cudalearn.sim.program import Register, Value
 from cudalearn.sim.symbols import SYMBOLS
@@ -157,4 +158,6 @@ def best_match(
 def unsuitable(name: str, *arguments: Type) -> Refusal:
     has_array = any(isinstance(argument, types.Array) for argument in arguments)
     cure = "A kernel works on one element at a time. Index the array first." if has_array else ""
+    if DIM3 in arguments:
+        cure = "Pick an axis, as in cuda.blockDim.x."
     return Refusal(f"{name} cannot take {listed(arguments)}", cure)
