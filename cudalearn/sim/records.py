@@ -71,6 +71,8 @@ class Touch:
     offsets: np.ndarray
     values: np.ndarray
     """What each place held afterwards."""
+    size: int
+    """Bytes for each thread. A wide access lists a thread once for each of its elements."""
 
 
 @dataclass(frozen=True)

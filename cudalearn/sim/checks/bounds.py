@@ -32,7 +32,8 @@ def wrap(
 ) -> tuple[Value, Value]:
     """Counts a negative index from the end, as Numba does, and notes any that is still outside."""
     extent, lanes = view[2][axis], batch.lanes
-    wrapped = index if step == "unsigned" else select(index < 0, index + extent, index)
+    wraps = step in ("signed", "literal")
+    wrapped = select(index < 0, index + extent, index) if wraps else index
     outside = (wrapped < 0) | (wrapped >= extent)
     if step == "signed" and np.any(from_the_end := (index < 0) & ~outside):
         _advise_on_negative(batch, site, view, index, int(np.argmax(from_the_end)))
@@ -83,7 +84,9 @@ def refuse_strays(batch: "Batch", site: Site, kind: AccessKind, stray: Value) ->
     batch.abort("out-of-bounds", site, compose(headline, evidence, cure))
 
 
-def require_aligned(batch: "Batch", site: Site, view: "View", size: int) -> None:
+def require_aligned(
+    batch: "Batch", site: Site, view: "View", size: int, what: str = "elements start"
+) -> None:
     excess = view[1] % size
     if not np.any(excess):
         return
@@ -91,7 +94,7 @@ def require_aligned(batch: "Batch", site: Site, view: "View", size: int) -> None
     tag = batch.tag(batch.lanes.slots[position])
     name = array_name(batch.launch.arrays[_at(view[0], position)].layout)
     message = compose(
-        f"{size}-byte elements start at byte {_at(view[1], position)} of {name} "
+        f"{size}-byte {what} at byte {_at(view[1], position)} of {name} "
         f"{batch.whereabouts(tag)}",
         [(batch.thread_name(tag), site)],
         f"A GPU stops with a misaligned address unless that is a multiple of {size}.",

@@ -25,6 +25,8 @@ class Instruction:
     kind: AccessKind
     dtype: np.dtype[Any]
     operation: str = ""
+    is_part: bool = False
+    """One element of a wide access, which is checked by itself but counted with the others."""
 
 
 @dataclass(slots=True)
@@ -52,9 +54,10 @@ class Access:
         return f"element {index[0] if len(index) == 1 else index}"
 
 
-def _observe(batch: "Batch", access: Access, dtype: np.dtype[Any]) -> None:
-    traffic.count(batch.launch.record.lines[access.site], access)
-    batch.trace_access(access, dtype)
+def _observe(batch: "Batch", access: Access, instruction: Instruction) -> None:
+    if not instruction.is_part:
+        traffic.count(batch.launch.record.lines[access.site], access)
+        batch.trace_access(access, instruction.dtype)
     memory = access.array.memory
     if memory.shadow is not None:
         memory.shadow.track(batch, access)
@@ -101,7 +104,7 @@ def _load(
 ) -> Value:
     access = _locate(instruction, batch, lanes, array, offset)
     uninitialized.check(batch, access)
-    _observe(batch, access, instruction.dtype)
+    _observe(batch, access, instruction)
     data = array.memory.as_type(instruction.dtype)
     uniform = type(offset) is not np.ndarray and not array.memory.pitch
     return data[access.places[0]] if uniform else data.take(access.places)
@@ -126,7 +129,7 @@ def _store(
         access.overruled = data.take(access.places) != new
     uninitialized.mark_written(access)
     batch.launch.memory_version += 1
-    _observe(batch, access, instruction.dtype)
+    _observe(batch, access, instruction)
 
 
 def _atomic(
@@ -146,7 +149,7 @@ def _atomic(
         instruction.operation, data, access.places, lanes.each(values[0]), lanes.each(values[-1])
     )
     batch.launch.memory_version += bool(access.changes.any())
-    _observe(batch, access, instruction.dtype)
+    _observe(batch, access, instruction)
     batch.order.pass_atomic(access)
     return old
 
@@ -161,3 +164,17 @@ def store(instruction: Instruction, batch: "Batch", view: View, value: Value) ->
 
 def atomic(instruction: Instruction, batch: "Batch", view: View, *values: Value) -> Value:
     return _by_array(_atomic, instruction, batch, view, *values)
+
+
+def account_wide(instruction: Instruction, batch: "Batch", view: View, width: int) -> None:
+    """Counts and traces `width` elements in a row as one access."""
+    whole = Instruction(
+        instruction.site, instruction.kind, np.dtype(f"V{width * instruction.dtype.itemsize}")
+    )
+
+    def account(_: Instruction, __: "Batch", lanes: Lanes, array: Array, offset: Value) -> None:
+        access = _locate(whole, batch, lanes, array, offset)
+        traffic.count(batch.launch.record.lines[access.site], access)
+        batch.trace_access(access, instruction.dtype)
+
+    _by_array(account, instruction, batch, view)

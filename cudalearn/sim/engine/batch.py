@@ -102,10 +102,16 @@ class Batch:
         if record.touches is None or launch.traced_accesses > _MOST_TRACED:
             record.touches = record.steps = None
             return
-        values = access.array.memory.as_type(dtype).take(access.places)
-        who, offsets = self._threads(access.lanes), access.offset(slice(None))
+        blocks, threads = self._threads(access.lanes)
+        places, offsets = access.places, access.offset(slice(None))
+        if (width := access.size // dtype.itemsize) > 1:
+            blocks, threads = np.repeat(blocks, width), np.repeat(threads, width)
+            places = np.add.outer(places * width, np.arange(width)).ravel()
+            offsets = np.add.outer(offsets, np.arange(width) * dtype.itemsize).ravel()
+        values = access.array.memory.as_type(dtype).take(places)
+        layout = access.array.layout
         record.touches.append(
-            Touch(access.site, access.kind, access.array.layout, *who, offsets, values)
+            Touch(access.site, access.kind, layout, blocks, threads, offsets, values, access.size)
         )
 
     def trace_step(self, block: Block) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from cudalearn.sim.engine.batch import Batch
 
 View = tuple[Value, Value, tuple[Value, ...], tuple[Value, ...], Value]
-Step = Literal["signed", "literal", "unsigned", "slice", "new axis", "whole"]
+Step = Literal["signed", "literal", "unsigned", "unwrapped", "slice", "new axis", "whole"]
 ZERO, ONE = np.int64(0), np.int64(1)
 _FAR = np.int64(2**62)
 
