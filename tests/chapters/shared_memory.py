@@ -58,7 +58,8 @@ def transposes():
     yield Sample(chapter.copy_tiles, ((3, 2), (32, 8)), (a, 0 * a), {1: a})
     for kernel in (chapter.transpose_naive, chapter.transpose_tiled, chapter.transpose_padded):
         yield Sample(kernel, ((3, 2), (32, 32)), (a, out), {1: a.T})
-    yield Sample(chapter.transpose_unrolled, ((3, 2), (32, 8)), (a, out), {1: a.T})
+    for kernel in (chapter.transpose_unrolled, chapter.transpose_tuned):
+        yield Sample(kernel, ((3, 2), (32, 8)), (a, out), {1: a.T})
 
 
 def stencils():
@@ -67,7 +68,7 @@ def stencils():
     for kernel in (chapter.stencil_direct, chapter.stencil_tiled):
         yield Sample(kernel, (3, 256), (np.sin(x / 4), out), slopes)
     yield Sample(chapter.stencil_read_only, (74, 8), (np.sin(x / 4), out, chapter.WEIGHTS), slopes)
-    sums = {1: [chapter.TABLE[i % 32 % 5 :][:64].sum() for i in range(592)]}
+    sums = {1: [chapter.TABLE[i % 32 % 5 :][:32].sum() for i in range(592)]}
     yield Sample(chapter.look_up_constant, (3, 256), (5, out), sums)
     yield Sample(chapter.look_up_read_only, (3, 256), (5, out, chapter.TABLE), sums)
 
@@ -99,4 +100,103 @@ def samples():
         yield from group()
 
 
-WRONG = {}
+WRONG = {
+    "ranks_in_block": [
+        ("cuda.syncthreads()", "pass", "race"),
+        ("range(count)", "range(block_size)", "uninitialized-read"),
+        ("tile[k] < mine", "a[i - t + k] < mine", "budget"),
+    ],
+    "spread_heat": [
+        ("cuda.syncthreads()  # until the neighbours have read", "pass", "race"),
+        ("cuda.syncthreads()  # until the neighbours have written", "pass", "race"),
+        ("ring[t] = a[i]", "ring[t] = (a[i] + a[i]) / 2", "budget"),
+    ],
+    "ring_convolution": [
+        ("both[:block_size], both[block_size:]", "both, cuda.shared.array(0, np.int32)", "results"),
+        ("array(0,", "array(256,", "bytes of static shared memory"),
+        ("first[k] *", "a[i - t + k] *", "budget"),
+    ],
+    "staggered_row_sums": [
+        ("(k + t) % 32", "(k + 2 * t) % 32", "bank conflicts"),
+        ("(32, 32)", "(32, 34)", "budget"),
+        ("tile[t, (k + t) % 32]", "tile[k, t]", "results"),
+        ("tile[t, (k + t) % 32]", "a[top + t, k]", "sectors per load"),
+    ],
+    "hand_over": [
+        ("cuda.threadfence()", "pass", "race"),
+        ("cuda.threadfence()", "cuda.threadfence_block()", "race"),
+        ("cuda.syncthreads()  # until the whole block has written and fenced", "pass", "race"),
+        ("cuda.syncthreads()  # until the ticket is known", "pass", "race"),
+        ("squares[a.size - 1 - k]", "a[a.size - 1 - k] ** 2", "budget"),
+    ],
+    "pad_the_strip": [
+        ("36", "33", "bank conflicts"),
+        ("36", "44", "bytes of shared memory"),
+        ("tile[column, row]", "a[cuda.blockIdx.x, column, row]", "sectors per load"),
+    ],
+    "place_of_largest": [
+        ("-np.inf", "0", "results"),
+        (" or (value == values[t] and place < places[t])", "", "results"),
+        (
+            "out[cuda.blockIdx.x] = places[0]",
+            "best = i\n        for k in range(i, min(i + 128, a.size)):\n"
+            "            best = k if a[k] > a[best] else best\n"
+            "        out[cuda.blockIdx.x] = best",
+            "loads by any one thread",
+        ),
+    ],
+    "row_dot_products": [
+        ("half = cuda.blockDim.x // 2", "half = 16", "results"),
+        ("range(t, a.shape[1], cuda.blockDim.x)", "range(a.shape[1] * (t == 0))", "budget"),
+        (
+            "range(t, a.shape[1], cuda.blockDim.x)",
+            "range(t * a.shape[1] // cuda.blockDim.x, (t + 1) * a.shape[1] // cuda.blockDim.x)",
+            "sectors per load",
+        ),
+        (
+            "half //= 2",
+            "half //= 2; cuda.syncthreads(); cuda.syncthreads()",
+            "barriers for each warp",
+        ),
+    ],
+    "quarter_turn": [
+        ("rows - 1 - (top + x)", "top + x", "results"),
+        ("(32, 33)", "(32, 32)", "bank conflicts"),
+        ("= tile[x, y]", "= a[top + x, left + y]", "sectors per load"),
+    ],
+    "plus_its_transpose": [
+        ("tile[x, y ^ x]", "a[left + x, top + y]", "sectors per load"),
+        ("(32, 32)", "(32, 34)", "budget"),
+        ("tile[x, y ^ x]", "tile[y, x ^ y]", "uninitialized-read"),
+    ],
+    "window_maximum": [
+        ("-np.inf", "0", "results"),
+        ("range(t, 76, 64)", "range(t, 64, 64)", "uninitialized-read"),
+        ("tile[t + k]", "a[min(max(i + k - 6, 0), a.size - 1)]", "budget"),
+    ],
+    "warp_running_totals": [
+        ("cuda.laneid >= 1 << step", "True", "results"),
+        ("cuda.laneid", "cuda.threadIdx.x", "results"),
+        (
+            "out[i] = total",
+            "out[i] = 0\n        for k in range(i - cuda.laneid, i + 1):\n"
+            "            out[i] += a[k]",
+            "budget",
+        ),
+    ],
+    "centre_in_eights": [
+        ("shfl_xor_sync", "shfl_down_sync", "results"),
+        ("(1, 2, 4)", "(1, 2, 3)", "results"),
+        ("total / np.float32(8)", "np.sum(a[i - i % 8 : i - i % 8 + 8]) / 8", "budget"),
+    ],
+    "positives_first": [
+        (" + lane - before", " + lane", "faults"),
+        ("mine > 0", "mine < 0", "results"),
+        (
+            "    place = ",
+            "    before = 0\n    for k in range(i - lane, min(i, a.size)):\n"
+            "        before += a[k] > 0\n    place = ",
+            "budget",
+        ),
+    ],
+}

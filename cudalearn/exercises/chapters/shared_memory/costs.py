@@ -1,0 +1,80 @@
+"""The budgets of chapter 5."""
+
+import inspect
+import math
+from collections import Counter
+
+from cudalearn.exercises import budgets
+from cudalearn.exercises.model import Budget, Case
+from cudalearn.pictures.report import Report
+from cudalearn.sim.gpus import WARP_SIZE
+
+
+def _loads_per_element(report: Report, case: Case) -> float:
+    """Of the inputs `a` and `b`. Every lane counts, even where several ask for one element."""
+    launch = report.launch
+    if launch.touches is None:
+        return math.inf  # far more accesses than any solution makes
+    # The answer may have its own names for the arguments.
+    given = zip(
+        inspect.signature(launch.sources[0]).parameters, case.arguments.items(), strict=True
+    )
+    sizes = {own: int(value.size) for own, (name, value) in given if name in ("a", "b")}
+    touches = (touch for touch in launch.touches if touch.array.space == "global")
+    return sum(t.threads.size for t in touches if t.array.name in sizes) / sum(sizes.values())
+
+
+def loads_by_one_thread(limit: int, space: str = "") -> Budget:
+    """From one kind of memory, or from any."""
+
+    def used(report: Report, _: Case) -> float:
+        if (touches := report.launch.touches) is None:
+            return math.inf
+        loads: Counter[tuple[int, int]] = Counter()
+        for touch in touches:
+            if touch.kind == "load" and space in ("", touch.array.space):
+                loads.update(zip(touch.blocks.tolist(), touch.threads.tolist(), strict=True))
+        return max(loads.values(), default=0)
+
+    advice = "Share the loads out among the threads, and let them pass values to each other."
+    return Budget(f"{space} loads by any one thread".lstrip(), limit, used, advice)
+
+
+def shared_bytes(limit: int) -> Budget:
+    advice = "Use a smaller tile." if limit else "Pass values between lanes with shuffles or votes."
+    return Budget(
+        "bytes of shared memory", limit, lambda report, _: report.launch.shared_bytes, advice
+    )
+
+
+def only_dynamic_shared_memory() -> Budget:
+    def used(report: Report, case: Case) -> float:
+        assert case.launch is not None
+        return report.launch.shared_bytes - int(case.launch[3])
+
+    return Budget("bytes of static shared memory", 0, used, "Declare the array with shape 0.")
+
+
+def barriers_per_warp(limit: int) -> Budget:
+    def used(report: Report, _: Case) -> float:
+        return report.counters["barriers"] * WARP_SIZE / report.launch.threads
+
+    advice = "Add up in a register first, and fold only once."
+    return Budget("barriers for each warp", limit, used, advice)
+
+
+ONE_LOAD_EACH = Budget(
+    "load from global memory for each input element",
+    1,
+    _loads_per_element,
+    "Let one thread load each element, and pass it on to the others that need it.",
+)
+NO_CONFLICTS = budgets.total(
+    "bank conflicts",
+    0,
+    "shared_bank_conflicts",
+    "pictures.banks(explain(kernel)[...](...)) draws the worst request.",
+)
+# A row that does not start on a sector's boundary takes a fifth sector.
+COALESCED = (budgets.sectors_per_request("load", 5), budgets.sectors_per_request("store", 5))
+REGISTERS_ONLY = (shared_bytes(0), loads_by_one_thread(2, "global"))
