@@ -131,7 +131,7 @@ def lab_address(tmp_path):
 
 
 @pytest.mark.browser
-def test_widget_steps_in_jupyterlab(lab_address, tmp_path):
+def test_widget_steps_in_jupyterlab(lab_address):
     api = pytest.importorskip("playwright.sync_api")
     chromium = next(
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
@@ -155,7 +155,6 @@ def test_widget_steps_in_jupyterlab(lab_address, tmp_path):
         api.expect(view.locator(".current")).to_contain_text("tile[t] += tile[t + half]")
         api.expect(view.locator(".active")).to_have_text(["0", "1", "2", "3"])
         api.expect(view.locator(".grid .written")).to_have_text(["4", "6", "8", "10"])
-        page.screenshot(path=tmp_path / "stepper.png")
 
         view.get_by_role("button", name="Back").click()
         api.expect(view.locator(".grid .element")).to_have_text([str(k) for k in range(8)])

@@ -19,9 +19,11 @@ function grid(parent, count, columns, className, rowLabel) {
 
 function codePanel(parent, film) {
   const panel = add(parent, "div", "code");
-  const lines = film.listing.map(([number, text]) =>
-    add(panel, "div", "line", `${String(number).padStart(4)}  ${text}`),
-  );
+  const lines = film.listing.map(([number, text], k) => {
+    const line = add(panel, "div", "line", `${String(number).padStart(4)}  ${text}`);
+    line.classList.toggle("starts-function", k > 0 && text.startsWith("@"));
+    return line;
+  });
   return (index) => {
     const current = lines[film.frames[index].line];
     lines.forEach((line) => line.classList.toggle("current", line === current));
