@@ -55,7 +55,6 @@ from cudalearn.chapters.shared_memory.transposes import (
     transpose_naive,
     transpose_padded,
     transpose_tiled,
-    transpose_tuned,
     transpose_unrolled,
 )
 
@@ -101,7 +100,6 @@ __all__ = [
     "transpose_naive",
     "transpose_padded",
     "transpose_tiled",
-    "transpose_tuned",
     "transpose_unrolled",
     "votes",
     "warp_sum",
