@@ -6,12 +6,15 @@ from cudalearn.pictures.divergence import lanes
 from cudalearn.pictures.elements import touches
 from cudalearn.pictures.grids import launch_grid
 from cudalearn.pictures.residency import occupancy_by_block
+from cudalearn.pictures.shared_banks import banks
 from cudalearn.pictures.source import show
+from cudalearn.pictures.stepping import step_through
 from cudalearn.pictures.timelines import timeline
 from cudalearn.pictures.trees import reduction_tree
 
 __all__ = [
     "amdahl",
+    "banks",
     "lanes",
     "launch_grid",
     "occupancy_by_block",
@@ -20,6 +23,7 @@ __all__ = [
     "sector_ladder",
     "sectors",
     "show",
+    "step_through",
     "timeline",
     "touches",
 ]

@@ -264,7 +264,7 @@ def _saxpy() -> Exercise:
             "Replace `y` by `alpha * x + y`. The grid may have fewer threads than there are "
             "elements, or more. As `y` is both read and written, an element that is visited "
             "twice comes out wrong. "
-            "Neighbouring threads must touch neighbouring elements, which the budget of sectors checks."
+            "Neighbouring threads must touch neighbouring elements: the sectors check that."
         ),
         specification=specification,
         outputs=("y",),
@@ -610,8 +610,8 @@ def _any_shape() -> Exercise:
         explanation=(
             "The block takes the shape of the matrix: one long row for a wide one, and many "
             "short rows for a narrow one. "
-            "A matrix that is both wide and very tall would still pass the limit in y: a grid-stride loop "
-            "over the rows lifts it altogether."
+            "A matrix that is both wide and very tall would still pass the limit in y: a "
+            "grid-stride loop over the rows lifts it altogether."
         ),
         budgets=(
             Budget(
