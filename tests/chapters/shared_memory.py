@@ -58,7 +58,8 @@ def transposes():
     yield Sample(chapter.copy_tiles, ((3, 2), (32, 8)), (a, 0 * a), {1: a})
     for kernel in (chapter.transpose_naive, chapter.transpose_tiled, chapter.transpose_padded):
         yield Sample(kernel, ((3, 2), (32, 32)), (a, out), {1: a.T})
-    yield Sample(chapter.transpose_unrolled, ((3, 2), (32, 8)), (a, out), {1: a.T})
+    for kernel in (chapter.transpose_unrolled, chapter.transpose_tuned):
+        yield Sample(kernel, ((3, 2), (32, 8)), (a, out), {1: a.T})
 
 
 def stencils():
@@ -67,7 +68,7 @@ def stencils():
     for kernel in (chapter.stencil_direct, chapter.stencil_tiled):
         yield Sample(kernel, (3, 256), (np.sin(x / 4), out), slopes)
     yield Sample(chapter.stencil_read_only, (74, 8), (np.sin(x / 4), out, chapter.WEIGHTS), slopes)
-    sums = {1: [chapter.TABLE[i % 32 % 5 :][:64].sum() for i in range(592)]}
+    sums = {1: [chapter.TABLE[i % 32 % 5 :][:32].sum() for i in range(592)]}
     yield Sample(chapter.look_up_constant, (3, 256), (5, out), sums)
     yield Sample(chapter.look_up_read_only, (3, 256), (5, out, chapter.TABLE), sums)
 
@@ -91,7 +92,7 @@ def shuffles():
     yield Sample(chapter.votes, warp, (yes - np.float32(0.5), 0 * a), {1: tallies})
     one, whole = np.zeros(1, np.float32), floats(32)
     yield Sample(chapter.warp_sum_inside_guard, warp, (whole, one), {1: [whole.sum()]}, "of 32")
-    yield Sample(chapter.warp_sum_inside_guard, warp, (floats(20), one), fault="warp-mask")
+    yield Sample(chapter.warp_sum_inside_guard, warp, (floats(20), one), fault="divergent-barrier")
 
 
 def samples():

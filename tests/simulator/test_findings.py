@@ -314,18 +314,6 @@ def test_a_race_names_the_array_both_threads_both_lines_and_the_cure():
     ]
 
 
-@pytest.mark.parametrize(
-    ("fields", "kind"),
-    [
-        ([("k", "i4"), ("x", "f8")], "compile-error"),
-        ([("x", "f8"), ("k", "i4")], "misaligned-access"),
-    ],
-)
-def test_packed_records(fields, kind):
-    kernel = kernel_of("out[i] = a[i].x")
-    assert kinds(recorded(lambda: kernel[1, 2](np.zeros(2, fields), np.zeros(2)))) == [kind]
-
-
 def test_aliased_arguments_race():
     a = cuda.to_device(np.arange(65))
     assert kinds(recorded(lambda: kernel_of("out[i] = a[i]")[1, 64](a[1:], a[:-1]))) == ["race"]

@@ -108,6 +108,18 @@ def test_mapped_memory_is_the_hosts_own():
     assert_array_equal(host, 2)
 
 
+def test_packed_records():
+    @cuda.jit
+    def halve(records):
+        records[cuda.grid(1)].x /= 2
+
+    records = np.array([(k + 0.1, k) for k in range(5)], [("x", "f8"), ("k", "i4")])
+    halve[1, 5](records)
+    assert records.tolist() == [((k + 0.1) / 2, k) for k in range(5)]
+    with pytest.raises(Exception, match="not aligned"):
+        halve[1, 5](np.zeros(5, [("k", "i4"), ("x", "f8")]))
+
+
 def test_reduce():
     assert (
         cuda.reduce(lambda a, b: max(a, b))(cuda.to_device(np.arange(1000) * 7 % 501), init=-1)

@@ -8,16 +8,16 @@ from cudalearn.bench.experiment import Experiment, Trial, matches, sample
 from cudalearn.chapters import shared_memory as chapter
 
 
-def _sums_of_64(firsts: np.ndarray, size: int) -> np.ndarray:
-    """For every thread, the sum of the 64 whole numbers that start at its lane's first."""
-    return np.tile((64 * firsts + sum(range(64))).astype(np.float32), size // 32)
+def _sums_of_runs(firsts: np.ndarray, count: int, size: int) -> np.ndarray:
+    """For every thread, the sum of `count` whole numbers that start at its lane's first."""
+    return np.tile((count * firsts + sum(range(count))).astype(np.float32), size // 32)
 
 
 def _bank_strides(size: int) -> Iterator[Trial]:
     out = cuda.device_array(size, np.float32)
     for stride in (0, 1, 2, 3, 4, 8, 16, 32, 33):
         run = partial(chapter.read_with_stride[size // 256, 256], stride, out)
-        expected = _sums_of_64(np.arange(32) * stride % 1024, size)
+        expected = _sums_of_runs(np.arange(32) * stride % 1024, 64, size)
         yield Trial(f"stride {stride}", run, matches(out, expected))
 
 
@@ -79,6 +79,7 @@ def _tiled_transposes(side: int) -> Iterator[Trial]:
         (chapter.transpose_tiled, 32, turned),
         (chapter.transpose_padded, 32, turned),
         (chapter.transpose_unrolled, 8, turned),
+        (chapter.transpose_tuned, 8, turned),
         (chapter.copy_tiles, 8, a),
     ):
         run = partial(kernel[grid, (32, height)], source, out)
@@ -115,7 +116,7 @@ def _table_look_ups(size: int) -> Iterator[Trial]:
     ):
         for places in (1, 4, 32):
             run = partial(kernel[size // 256, 256], places, out, *table)
-            verify = matches(out, _sums_of_64(np.arange(32) % places, size))
+            verify = matches(out, _sums_of_runs(np.arange(32) % places, 32, size))
             yield Trial(f"{label}, places = {places}", run, verify)
 
 
@@ -130,6 +131,6 @@ EXPERIMENTS = [
         "tiled_transposes", "Transposing an 8192 × 8192 float32 matrix", _tiled_transposes, 8192, 50
     ),
     Experiment("stencils", "A nine-point stencil on 2²⁶ float32 values", _stencils, 2**26, 600),
-    Experiment("table_look_ups", "64 look-ups by each of 2²⁴ threads", _table_look_ups, 2**24, 512),
+    Experiment("table_look_ups", "32 look-ups by each of 2²⁴ threads", _table_look_ups, 2**24, 512),
     Experiment("shuffled_sums", "Block sums of 2²⁶ float32 values", _shuffled_sums, 2**26, 4096),
 ]

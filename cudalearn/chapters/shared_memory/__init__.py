@@ -55,6 +55,7 @@ from cudalearn.chapters.shared_memory.transposes import (
     transpose_naive,
     transpose_padded,
     transpose_tiled,
+    transpose_tuned,
     transpose_unrolled,
 )
 
@@ -100,6 +101,7 @@ __all__ = [
     "transpose_naive",
     "transpose_padded",
     "transpose_tiled",
+    "transpose_tuned",
     "transpose_unrolled",
     "votes",
     "warp_sum",

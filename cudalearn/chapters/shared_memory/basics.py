@@ -50,7 +50,7 @@ def read_with_stride(stride: int, out: Array) -> None:
     for word in range(cuda.threadIdx.x, tile.size, cuda.blockDim.x):
         tile[word] = word
     cuda.syncthreads()  # until the whole tile is written
-    first = (cuda.laneid * stride) % 1024
+    first = (cuda.laneid * stride) & 1023  # stay inside the tile
     total = np.float32(0)
     for k in range(64):
         total += tile[first + k]

@@ -8,7 +8,7 @@ from cudalearn.intrinsics import ldg
 
 WEIGHTS = np.array([3, -32, 168, -672, 0, 672, -168, 32, -3], np.float32) / 840
 """The slope at the middle of nine points that are one unit apart."""
-TABLE = np.arange(96, dtype=np.float32)
+TABLE = np.arange(64, dtype=np.float32)
 
 
 @cuda.jit
@@ -63,10 +63,11 @@ def stencil_read_only(a: Array, out: Array, weights: Array) -> None:
 
 @cuda.jit
 def look_up_constant(places: int, out: Array) -> None:
-    """A warp reads `places` different entries of a table in constant memory, 64 times."""
+    """A warp reads `places` different entries of a table in constant memory, 32 times."""
     table = cuda.const.array_like(TABLE)
-    first, total = cuda.threadIdx.x % 32 % places, np.float32(0)
-    for k in range(64):
+    first = np.uint32(cuda.laneid % places)  # unsigned, to spare each read a test of its sign
+    total = np.float32(0)
+    for k in range(32):
         total += table[first + k]
     i = cuda.grid(1)
     if i < out.size:
@@ -76,8 +77,9 @@ def look_up_constant(places: int, out: Array) -> None:
 @cuda.jit
 def look_up_read_only(places: int, out: Array, table: Array) -> None:
     """The same, through the read-only cache."""
-    first, total = cuda.threadIdx.x % 32 % places, np.float32(0)
-    for k in range(64):
+    first = np.uint32(cuda.laneid % places)  # unsigned, to spare each read a test of its sign
+    total = np.float32(0)
+    for k in range(32):
         total += ldg(table, first + k)
     i = cuda.grid(1)
     if i < out.size:

@@ -69,3 +69,21 @@ def transpose_unrolled(a: Array, out: Array) -> None:
         y = cuda.threadIdx.y + 8 * k
         if left + y < out.shape[0] and top + x < out.shape[1]:
             out[left + y, top + x] = tile[x, y]
+
+
+@cuda.jit
+def transpose_tuned(a: Array, out: Array) -> None:
+    """All four loads are under way before any is needed, and the indices cannot be negative."""
+    tile = cuda.shared.array((32, 33), np.float32)
+    held = cuda.local.array(4, np.float32)
+    x, y = np.uint32(cuda.threadIdx.x), np.uint32(cuda.threadIdx.y)
+    top, left = 32 * np.uint32(cuda.blockIdx.y), 32 * np.uint32(cuda.blockIdx.x)
+    for k in range(4):
+        inside = top + y + 8 * k < a.shape[0] and left + x < a.shape[1]
+        held[k] = a[top + y + 8 * k, left + x] if inside else np.float32(0)
+    for k in range(4):
+        tile[y + 8 * k, x] = held[k]
+    cuda.syncthreads()  # until every row of the tile is written
+    for k in range(4):
+        if left + y + 8 * k < out.shape[0] and top + x < out.shape[1]:
+            out[left + y + 8 * k, top + x] = tile[x, y + 8 * k]

@@ -1,7 +1,7 @@
 """Loads, stores and atomics. Every counter and check of memory hangs on `_observe`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -90,9 +90,9 @@ def _by_array(
     if type(stray) is np.ndarray or stray:
         bounds.refuse_strays(batch, instruction.site, instruction.kind, stray)
     if type(number) is not np.ndarray:
-        held, size = arrays[number].layout.dtype, instruction.dtype.itemsize
-        if held.names and held.itemsize % size:
-            bounds.require_aligned(batch, instruction.site, view, size, "field starts")
+        held = arrays[number].layout.dtype
+        if held.names and held.itemsize % instruction.dtype.itemsize:
+            return _by_byte(perform, instruction, batch, view, *values)
         return perform(instruction, batch, lanes, arrays[number], offset, *values)
     results = np.zeros(lanes.count, instruction.dtype)
     for chosen in np.unique(number):
@@ -101,6 +101,28 @@ def _by_array(
         if (result := perform(instruction, batch, *part)) is not None:
             results[positions] = result
     return results
+
+
+def _by_byte(
+    perform: Callable[..., Value],
+    instruction: Instruction,
+    batch: "Batch",
+    view: View,
+    *values: Value,
+) -> Value:
+    """A field of packed records, which may start anywhere: a GPU moves it byte by byte."""
+    lanes, array, size = batch.lanes, batch.launch.arrays[view[0]], instruction.dtype.itemsize
+    if instruction.kind == "atomic":
+        bounds.require_aligned(batch, instruction.site, view, size, "field starts")
+        return perform(instruction, batch, lanes, array, view[1], *values)
+    byte = replace(instruction, dtype=np.dtype(np.uint8))
+    whole = np.array(lanes.each(values[0])) if values else np.empty(lanes.count, instruction.dtype)
+    for k, column in enumerate(whole.view(np.uint8).reshape(-1, size).T):
+        if values:
+            perform(byte, batch, lanes, array, view[1] + k, column)
+        else:
+            column[:] = perform(byte, batch, lanes, array, view[1] + k)
+    return None if values else whole
 
 
 def _load(

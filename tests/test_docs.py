@@ -1,0 +1,57 @@
+"""The manual's tables, held to the code and the notebooks."""
+
+import importlib
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+
+import cudalearn
+from cudalearn import intrinsics, pictures
+from cudalearn.cli import app
+from cudalearn.sim.findings import FAULT_KINDS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_the_lessons_table_follows_the_notebooks():
+    row = r"^\| ([\d., ]+) \| \[(.*)\]\(\.\./notebooks/(.*)\) \|(.*)\|(.*)\|(.*)\|$"
+    rows, sections = re.findall(row, page("chapters.md"), re.MULTILINE), {}
+    for path in sorted(ROOT.glob("notebooks/*.ipynb")):
+        text = "\n".join(cell.source for cell in nbformat.read(path, as_version=4).cells)
+        for section in re.split(r"^## (?=\d)", text, flags=re.MULTILINE)[1:]:
+            sections[path.name, section.partition("\n")[0]] = section
+    assert [(notebook, f"{lesson} {title}") for lesson, title, notebook, *_ in rows] == list(
+        sections
+    )
+    for (_, _, notebook, *lists), section in zip(rows, sections.values(), strict=True):
+        kernels, experiments, exercises = (re.findall(r"`(\w+)`", names) for names in lists)
+        module = importlib.import_module(f"cudalearn.chapters.{notebook[3:-6]}")
+        assert all(kernel in module.__all__ and kernel in section for kernel in kernels)
+        assert experiments == re.findall(r'measure\("(\w+)', section)
+        assert exercises == re.findall(r'^exercise\("(\w+)', section, re.MULTILINE)
+
+
+@pytest.mark.parametrize("module", [cudalearn, pictures, intrinsics], ids=lambda m: m.__name__)
+def test_every_public_name_exists_and_is_listed(module):
+    for name in module.__all__:
+        assert getattr(module, name) is not None
+        assert re.search(rf"`{name}[`(]", page("api.md")), name
+
+
+def test_every_command_and_fault_is_listed():
+    for command in app.registered_commands:
+        assert f"`cudalearn {command.callback.__name__}" in page("api.md")
+    assert all(f"| `{kind}` |" in page("simulator.md") for kind in FAULT_KINDS)
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    links = re.findall(r"\]\((?!http)([\w./-]+\.\w+)[)#]", path.read_text(encoding="utf-8"))
+    assert [link for link in links if not (path.parent / link).exists()] == []
