@@ -135,6 +135,7 @@ WRONG = {
     ],
     "place_of_largest": [
         ("-np.inf", "0", "results"),
+        ("array(128, np.float32)", "array(128, np.int32)", "results"),
         (" or (value == values[t] and place < places[t])", "", "results"),
         (
             "out[cuda.blockIdx.x] = places[0]",
@@ -158,7 +159,7 @@ WRONG = {
             "barriers for each warp",
         ),
     ],
-    "quarter_turn": [
+    "turn_through_a_tile": [
         ("rows - 1 - (top + x)", "top + x", "results"),
         ("(32, 33)", "(32, 32)", "bank conflicts"),
         ("= tile[x, y]", "= a[top + x, left + y]", "sectors per load"),

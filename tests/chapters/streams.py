@@ -33,6 +33,7 @@ WRONG = {
     ],
     "wait_for_an_event": [
         ("q_ready.wait(left)", "pass", "race"),
+        ("(p, q, s, 1)", "(p, q, s, 0)", "naps in all"),
         ("q_ready.wait(left)", "q_ready.record(right); q_ready.wait(left)", "budget"),
         (
             "q_ready.wait(left)",

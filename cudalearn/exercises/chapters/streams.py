@@ -27,8 +27,8 @@ def _starter(given: tuple[Any, ...], rest: str, helper: str = "") -> str:
     return f"{imports}{source_of(*given)}\n\n\n{dedent(rest).strip()}"
 
 
-def _vectors(rng: np.random.Generator, names: str = "ab") -> Iterator[Case]:
-    for size in (9, 14, 257, 1003):
+def _vectors(rng: np.random.Generator, names: str = "ab", least: int = 9) -> Iterator[Case]:
+    for size in (least, least + 5, 257, 1003):
         yield Case(f"{size} elements", {name: floats(rng, size) for name in names})
 
 
@@ -156,7 +156,8 @@ def _beside_the_default_stream() -> Exercise:
                 "kernel running beside one in the default stream",
                 1,
                 beside,
-                "Queue your launches in a non-blocking stream, and then call the library.",
+                "Queue your launches in a non-blocking stream, and then call the library.\n"
+                "Do not wait in between, as a copy to pageable memory would.",
                 at_least=True,
             ),
             schedules.length(2.5, "Queue both of your launches before you call the library."),
@@ -248,6 +249,9 @@ def _wait_for_an_event() -> Exercise:
         slow_add[4, 64, left](p, q, s, 1)
         return r.copy_to_host(), s.copy_to_host()
 
+    def naps(report: Report, _: Case) -> float:
+        return round(sum(1e3 * each.slept_seconds / each.threads for each in report.launches))
+
     return Exercise(
         name="wait_for_an_event",
         chapter=6,
@@ -286,6 +290,7 @@ def _wait_for_an_event() -> Exercise:
         budgets=(
             schedules.length(1.75, "Some kernel waits for one whose result it does not use."),
             schedules.queued_ahead(),
+            Budget("naps in all", 6, naps, "Keep each launch's naps as they were.", at_least=True),
         ),
     )
 
@@ -325,11 +330,12 @@ def _pipeline_with_halo() -> Exercise:
         task="""
             Compute the rise from each element to the next, in four chunks. Give each chunk its own
             stream, with its own copy in, launch of `slow_rises[4, 64]` and copy out. `a` is an
-            ordinary NumPy array of at least 9 elements.
+            ordinary NumPy array of at least 17 elements.
             """,
         specification=specification,
         outputs=("the rises",),
-        cases=partial(_vectors, names="a"),
+        # Rounding the chunks' length up would leave a shorter array with only three of them.
+        cases=partial(_vectors, names="a", least=17),
         starter=_starter(
             (slow_rises,),
             """

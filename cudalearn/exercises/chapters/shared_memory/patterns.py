@@ -20,7 +20,7 @@ def _place_of_largest() -> Exercise:
 
     def cases(rng: np.random.Generator) -> Iterator[Case]:
         for size in (5, 128, 300, 1000):
-            a = rng.integers(-20, -1, size).astype(np.float32)  # negative, and with many ties
+            a = rng.integers(-20, -1, size).astype(np.float32) / 4  # negative, with many ties
             blocks = blocks_for(size, 128)
             yield Case(f"{size} elements", {"a": a, "out": Blank(blocks, np.int32)}, (blocks, 128))
 
@@ -47,9 +47,9 @@ def _place_of_largest() -> Exercise:
         chapter=5,
         title="Fold something other than a sum",
         task=(
-            "Each block of 128 threads finds the index in `a` of the largest element of its "
-            "piece. If several are equal, it gives the first. The last piece may be short. "
-            "Share the work out as a tree."
+            "Each block of 128 threads finds the index in the float32 vector `a` of the largest "
+            "element of its piece. If several are equal, it gives the first. The last piece may "
+            "be short. Share the work out as a tree."
         ),
         specification=specification,
         cases=cases,
@@ -153,7 +153,7 @@ def _row_dot_products() -> Exercise:
     )
 
 
-def _quarter_turn() -> Exercise:
+def _turn_through_a_tile() -> Exercise:
     def specification(a: np.ndarray) -> np.ndarray:
         return np.rot90(a, -1)
 
@@ -164,7 +164,7 @@ def _quarter_turn() -> Exercise:
             yield Case(f"{rows} rows and {columns} columns", arguments, launch)
 
     @cuda.jit
-    def quarter_turn(a: Array, out: Array) -> None:
+    def turn_through_a_tile(a: Array, out: Array) -> None:
         tile = cuda.shared.array((32, 33), np.float32)
         x, rows = cuda.threadIdx.x, a.shape[0]
         top, left = 32 * cuda.blockIdx.y, 32 * cuda.blockIdx.x
@@ -177,7 +177,7 @@ def _quarter_turn() -> Exercise:
                 out[left + y, rows - 1 - (top + x)] = tile[x, y]
 
     return Exercise(
-        name="quarter_turn",
+        name="turn_through_a_tile",
         chapter=5,
         title="Rotate an image",
         task=(
@@ -189,7 +189,7 @@ def _quarter_turn() -> Exercise:
         cases=cases,
         starter="""
             @cuda.jit
-            def quarter_turn(a, out):
+            def turn_through_a_tile(a, out):
                 top, left = 32 * cuda.blockIdx.y, 32 * cuda.blockIdx.x
             """,
         lines=9,
@@ -203,7 +203,7 @@ def _quarter_turn() -> Exercise:
                 "sectors than one that goes from left to right?"
             ),
         ),
-        solution=(quarter_turn,),
+        solution=(turn_through_a_tile,),
         explanation=(
             "A quarter turn is a transpose and a mirroring. The mirroring is free, because "
             "coalescing depends on which sectors a warp touches and not on which lane touches "
@@ -342,7 +342,7 @@ def _window_maximum() -> Exercise:
 EXERCISES = [
     _place_of_largest(),
     _row_dot_products(),
-    _quarter_turn(),
+    _turn_through_a_tile(),
     _plus_its_transpose(),
     _window_maximum(),
 ]

@@ -343,7 +343,9 @@ def _hand_over() -> Exercise:
         solution=(hand_over,),
         explanation=(
             "The first barrier makes the ticket speak for the whole block, and the second "
-            "passes the ticket round. The fences carry the order from one block to another."
+            "passes the ticket round. The fences carry the order from one block to another. "
+            "`check` does not notice if the one after the ticket is missing, but without it a GPU "
+            "may read old values."
         ),
         budgets=(costs.ONE_LOAD_EACH,),
     )

@@ -166,6 +166,7 @@ def _positives_first() -> Exercise:
                 "Any other element comes after all the positive ones, and after the others before "
                 "it. Can you get both counts from the same ballot?"
             ),
+            "If the place turns into a float64, write `np.int32(cuda.popc(...))`.",
         ),
         solution=(positives_first,),
         explanation=(
