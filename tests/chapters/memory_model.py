@@ -103,13 +103,14 @@ WRONG = {
     "choose_the_layout": [
         ("np.ascontiguousarray(points.T)", "points.T", "sectors per load"),
         ("np.ascontiguousarray(points.T)", "points.reshape(points.shape[::-1])", "results"),
+        ("(out.size + 255) // 256, 256", "out.size, 1", "threads in a block"),
     ],
     "sums_of_four": [
         ("load4(a, 4 * i)", "a[4 * i], a[4 * i + 1], a[4 * i + 2], a[4 * i + 3]", "budget"),
         ("4 * i + 3 < a.size", "4 * i < a.size", "out-of-bounds"),
         ("load4(a, 4 * i)", "load4(a, i)", "misaligned-access"),
     ],
-    "quarter_turn": [
+    "turn_anticlockwise": [
         ("x, y = cuda.grid(2)", "y, x = cuda.grid(2)", "sectors per store"),
         ("a[x, a.shape[1] - 1 - y]", "a[a.shape[0] - 1 - x, y]", "results"),
     ],

@@ -254,7 +254,8 @@ def _fullest_sm() -> Exercise:
         "`shared_kib` KiB of shared memory a block. Choose the block size that puts the most warps "
         "on an H100's SM. An SM holds at most 32 blocks and 64 warps. It has 228 KiB of shared "
         "memory, and each block takes 1 KiB more than it asks for. Its registers are in four files "
-        "of 16,384, and all the registers of one warp must lie in one file.",
+        "of 16,384, and all the registers of one warp must lie in one file. Work it out from "
+        "these limits, and use `occupancy` only to check yourself.",
         specification=specification,
         outputs=("the negated values",),
         cases=cases,
@@ -322,7 +323,9 @@ def _ring_rounds() -> Exercise:
             cuda.syncthreads()  # every thread has written
 
     def barriers(report: Report, case: Case) -> float:
-        return float(report.counters["barriers"] / _warps(report) / case.arguments["rounds"])
+        # Rounded down, which leaves room for one barrier before the loop.
+        rounds = max(case.arguments["rounds"], 2)
+        return float(report.counters["barriers"] // (_warps(report) * rounds))
 
     return Exercise(
         name="ring_rounds",
@@ -567,7 +570,7 @@ def _dot_in_pieces() -> Exercise:
         budgets=(
             _per_warp(
                 "stores for each warp",
-                6,
+                9,
                 "global_store_requests",
                 "Add up each thread's products in a variable, and store only the total.",
             ),
@@ -628,7 +631,8 @@ def _row_totals_by_warp() -> Exercise:
         ),
         solution=(row_totals_by_warp,),
         explanation="`syncwarp` may stand inside `if row < out.size`, because a whole warp takes "
-        "that branch or none of it does. It may not stand inside `if lane < stride`.",
+        "that branch or none of it does. Keep it out of `if lane < stride`: it waits for every "
+        "lane that has not ended, and orders only those that reach it.",
         budgets=(
             budgets.total(
                 "block-wide barriers", 0, "barriers", "Within one warp, cuda.syncwarp() will do."
@@ -665,9 +669,7 @@ def _frozen_polynomial() -> Exercise:
         return out.copy_to_host()
 
     def loads(report: Report, case: Case) -> float:
-        return float(
-            report.counters["global_load_requests"] / blocks_for(case.arguments["a"].size, 32)
-        )
+        return float(report.counters["global_load_bytes"] / case.arguments["a"].nbytes)
 
     return Exercise(
         name="frozen_polynomial",
@@ -695,10 +697,11 @@ def _frozen_polynomial() -> Exercise:
         "once and keeps it.",
         budgets=(
             Budget(
-                "load for each 32 elements",
+                "load for each element",
                 1,
                 loads,
-                "Load each element once, and take the coefficients from a tuple in the closure.",
+                "Read `a[i]` once, into a variable, and take the coefficients from a tuple in the "
+                "closure.",
             ),
         ),
     )
@@ -772,7 +775,12 @@ def _relaunch_to_one() -> Exercise:
         "wait for it: it queues all the launches and waits once, in the copy. Sixteen to one, a "
         "million values take five launches.",
         budgets=(
-            Budget("copies between host and device", 2, copies, "Keep the values on the device."),
+            Budget(
+                "copies between host and device",
+                2,
+                copies,
+                "Copy `a` in and one number out. Make the arrays between with cuda.device_array.",
+            ),
             Budget(
                 "value left by the last launch",
                 1,

@@ -387,6 +387,10 @@ def _choose_the_layout() -> Exercise:
         squared_lengths[(out.size + 255) // 256, 256](coordinates, out)
         return out.copy_to_host()
 
+    def lanes(report: Report, case: Case) -> float:
+        # Blocks of one thread would keep the sectors of a load down in any layout.
+        return 32 if len(case.arguments["points"]) < 32 else report.launch.block_threads
+
     advice = "`points.T` is a view of the same bytes. Move them, with np.ascontiguousarray."
     return Exercise(
         name="choose_the_layout",
@@ -424,7 +428,16 @@ def _choose_the_layout() -> Exercise:
             "The order of the indices says nothing by itself: the strides decide. Rearranging on "
             "the host is slow, so do it once, or better, make the data in that layout."
         ),
-        budgets=(replace(budgets.sectors_per_request("load", 5), advice=advice),),
+        budgets=(
+            Budget(
+                "threads in a block",
+                32,
+                lanes,
+                "Loads are coalesced across a warp, and a smaller block does not fill one.",
+                at_least=True,
+            ),
+            replace(budgets.sectors_per_request("load", 5), advice=advice),
+        ),
         tolerance=1e-4,
     )
 
@@ -452,11 +465,11 @@ def _sums_of_four() -> Exercise:
             out[i] = total
 
     def fetches(report: Report, case: Case) -> float:
-        for_the_tail = 4
-        needed = blocks_for(case.arguments["a"].nbytes, SECTOR_BYTES) + for_the_tail
-        return report.counters["global_load_sectors"] / needed
+        for_the_last_group = 8  # room to read its elements, and its total, one at a time
+        asked = report.counters["global_load_sectors"] - for_the_last_group
+        return asked / blocks_for(case.arguments["a"].nbytes, SECTOR_BYTES)
 
-    advice = "Four separate loads each ask for all of the warp's sectors. Use one load4."
+    advice = "Read each whole group with one load4, and add it up in a variable."
     return Exercise(
         name="sums_of_four",
         chapter=4,
@@ -489,7 +502,7 @@ def _sums_of_four() -> Exercise:
     )
 
 
-def _quarter_turn() -> Exercise:
+def _turn_anticlockwise() -> Exercise:
     def specification(a: np.ndarray) -> Any:
         return np.rot90(a)
 
@@ -503,14 +516,14 @@ def _quarter_turn() -> Exercise:
             )
 
     @cuda.jit
-    def quarter_turn(a: Array, out: Array) -> None:
+    def turn_anticlockwise(a: Array, out: Array) -> None:
         x, y = cuda.grid(2)
         if y < out.shape[0] and x < out.shape[1]:
             out[y, x] = a[x, a.shape[1] - 1 - y]
 
     advice = "Scattered stores cost more than scattered loads. Let x run along a row of `out`."
     return Exercise(
-        name="quarter_turn",
+        name="turn_anticlockwise",
         chapter=4,
         title="Choose which side to scatter",
         task=(
@@ -522,7 +535,7 @@ def _quarter_turn() -> Exercise:
         cases=cases,
         starter="""
             @cuda.jit
-            def quarter_turn(a, out):
+            def turn_anticlockwise(a, out):
                 pass  # a is (rows, columns) and out is (columns, rows)
             """,
         lines=3,
@@ -531,7 +544,7 @@ def _quarter_turn() -> Exercise:
             "Let the thread write `out[y, x]`. Row 0 of `out` is the last column of `a`. Which "
             "column is row `y`?",
         ),
-        solution=(quarter_turn,),
+        solution=(turn_anticlockwise,),
         explanation=(
             "As in the transpose by columns, the loads are scattered, but the block's other warps "
             "want the rest of each sector and the cache can serve them."
@@ -673,7 +686,7 @@ EXERCISES = [
     _choose_the_layout(),
     _tint_pixels(),
     _sums_of_four(),
-    _quarter_turn(),
+    _turn_anticlockwise(),
     _transpose_in_patches(),
     _take_turns(),
 ]
