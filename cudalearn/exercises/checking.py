@@ -18,7 +18,6 @@ from cudalearn.exercises.model import Blank, Case, Exercise
 from cudalearn.explaining import redirection
 from cudalearn.explaining.stand_ins import StandIns
 from cudalearn.pictures.report import Report
-from cudalearn.pictures.units import three_figures
 from cudalearn.sim import cuda
 from cudalearn.sim.findings import KernelError
 from cudalearn.sim.host import launching
@@ -171,7 +170,8 @@ def _first_failure(exercise: Exercise, answer: Any, attempt: _Attempt) -> Failur
             )
     for budget in exercise.budgets:
         if not budget.allows(used := budget.used(report, case)):
-            message = f"The result is right, but the budget is {budget}, and this has {three_figures(used)}."
+            figure = f"{used:,.0f}" if used >= 100 else f"{used:.3g}"
+            message = f"The result is right, but the budget is {budget}, and this has {figure}."
             return Failure("budget", f"{message}\n{budget.advice}", kind=budget.what)
     return None
 
