@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from cudalearn.pictures.report import Report
 
 MOST_ELEMENTS = 1024
-_ROW, _LEFT = 22, 34
+_ROW, _LEFT = 28, 34
 _SHARED_FILL = "#bdbdbd"
 
 
@@ -89,14 +89,17 @@ def _draw_touches(
     kinds = {touch.kind for touch in found}
     verb = "reads" if kinds == {"load"} else "touches" if "load" in kinds else "writes"
     where = " in block 0" if layout.space == "shared" else ""
-    _draw_array(
+    place = _draw_array(
         canvas, f"Which thread {verb} each element of {name}{where}", layout.shape, fills, labels
     )
+    for element, who in enumerate(visitors if len(blocks) > 1 else ()):
+        if len(own := {block for block, _ in who}) == 1:
+            x, y, _, _ = place(element)
+            canvas.text(x + 2, y + 5, min(own), 8, colour=FAINT)
     counts = [len(who) for who in visitors]
     summary = (
-        f"{name}: {counts.count(1)} elements touched by one thread, {sum(n > 1 for n in counts)} "
-        "by "
-        f"several, {counts.count(0)} by none"
+        f"{name}: {counts.count(1)} elements touched by one thread, "
+        f"{sum(n > 1 for n in counts)} by several, {counts.count(0)} by none"
     )
     return blocks, {*fills, *(label[:1] for label in labels)}, summary
 
@@ -110,13 +113,19 @@ def touches(report: "Report", *arrays: str) -> Picture:
     blocks = sorted(set().union(*(part[0] for part in drawn)))
     marks = set().union(*(part[1] for part in drawn))
     key = [
-        (tint(block), f"block {index_name(block, launch.grid)}") for block in blocks[: len(TINTS)]
+        (
+            tint(block),
+            f"{block}: " * (launch.grid[1:] != (1, 1)) + f"block {index_name(block, launch.grid)}",
+        )
+        for block in blocks[: len(TINTS)]
     ]
-    key += [(_SHARED_FILL, "several blocks")] * (_SHARED_FILL in marks) + [(EMPTY, "untouched")] * (
-        EMPTY in marks
-    )
+    others = ((_SHARED_FILL, "several blocks"), (EMPTY, "untouched"))
+    key += [(fill, meaning) for fill, meaning in others if fill in marks]
     canvas.legend(canvas.height + 12, key)
-    note = "Labels are threadIdx." + " ×3 means three threads." * ("×" in marks)
+    note = (
+        "Labels are threadIdx" + ", with the block's number in the corner" * (len(blocks) > 1) + "."
+    )
+    note += " ×3 means three threads." * ("×" in marks)
     note += " Colours repeat after eight blocks." * (len(blocks) > len(TINTS))
     canvas.text(0, canvas.height + 14, note, 11, colour=FAINT)
     return canvas.finish("; ".join(part[2] for part in drawn))
