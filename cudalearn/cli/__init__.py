@@ -102,6 +102,65 @@ def exercises(
 
 
 @app.command()
+def grade(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Notebooks, .py files, zips, or folders of them."),
+    ],
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The marks. Default: marks.csv in --out.")
+    ] = None,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="For feedback pages and Gradescope's results.")
+    ] = Path("grading"),
+    chapter: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="Only this chapter. May be repeated.")
+    ] = None,
+    exercises: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Add exercises of your own. May be repeated."),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Repeat a run. Default: a fresh one.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Submissions at once. Default: cores.")
+    ] = None,
+    timeout: Annotated[
+        int, typer.Option(min=1, metavar="SECONDS", help="The time limit for one answer.")
+    ] = 30,
+    memory: Annotated[
+        int, typer.Option(min=1, metavar="MIB", help="The memory limit for one submission.")
+    ] = 2048,
+    single: Annotated[
+        bool, typer.Option("--single", help="A folder is one submission, not a class.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 unless everything is solved.")
+    ] = False,
+) -> None:
+    """Grade submissions. This runs their code, and is no sandbox."""
+    from cudalearn.cli import grading
+    from cudalearn.exercises.grading.batch import Request
+
+    request = Request(
+        paths=paths,
+        csv=csv or out / "marks.csv",
+        out=out,
+        chapters=chapter or [],
+        own_files=exercises or [],
+        seed=seed,
+        jobs=jobs,
+        seconds=timeout,
+        megabytes=memory,
+        single=single,
+    )
+    with _plain_errors():
+        status = grading.run(request, strict=strict)
+    raise typer.Exit(status)
+
+
+@app.command()
 def bench(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[EXPERIMENT]...", help="Default: all.")

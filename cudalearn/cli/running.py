@@ -1,40 +1,19 @@
 """`cudalearn run`: a script's `numba.cuda` becomes the simulator."""
 
-import importlib.abc
 import importlib.util
 import json
-import os
 import runpy
 import sys
 import traceback
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-import numba
-
-from cudalearn import backend
-from cudalearn.sim import cuda
+from cudalearn.backend import substitution
 from cudalearn.sim.findings import KernelError, by_urgency
 from cudalearn.sim.host.session import Session, using
 
 REPORT_VERSION = 1
-_SUBMODULES = "random cg libdevice fp16 cudadrv cudadrv.devicearray cudadrv.driver".split()
 _PACKAGE = str(Path(__file__).parents[1])
-
-
-class _OtherSubmodules(importlib.abc.MetaPathFinder):
-    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
-        if name.startswith("numba.cuda."):
-            raise ImportError(f"{name} is not simulated. It needs a real GPU.", name=name)
-
-
-def _replace_numba_cuda() -> None:
-    os.environ[backend.VARIABLE] = "sim"
-    numba.cuda = sys.modules["numba.cuda"] = cuda
-    for name in _SUBMODULES:
-        sys.modules[f"numba.cuda.{name}"] = attrgetter(name)(cuda)
-    sys.meta_path.insert(0, _OtherSubmodules())
 
 
 def _report(session: Session) -> dict[str, Any]:
@@ -97,7 +76,7 @@ def run(command: list[str], *, as_module: bool, report: Path | None) -> int:
     target = command[0]
     sys.argv = command
     sys.path.insert(0, str(Path.cwd() if as_module else Path(target).resolve().parent))
-    _replace_numba_cuda()
+    substitution.replace_numba_cuda()
     if not (
         importlib.util.find_spec(target.partition(".")[0]) if as_module else Path(target).exists()
     ):

@@ -1,14 +1,33 @@
 """Exercises: their tasks, hints and solutions, how answers are checked, and progress."""
 
 from collections import Counter
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from cudalearn.exercises import catalogue, checking, displays, progress_file
+from cudalearn.exercises.model import Blank, Budget, Case, Exercise
 from cudalearn.pictures.source import Markdown
 
-__all__ = ["check", "exercise", "hint", "progress", "solution"]
+__all__ = [
+    "Blank",
+    "Budget",
+    "Case",
+    "Exercise",
+    "add_exercises",
+    "check",
+    "exercise",
+    "hint",
+    "progress",
+    "solution",
+]
 
 _hints_seen: Counter[str] = Counter()
+
+
+def add_exercises(path: str | PathLike[str]) -> None:
+    """Runs a Python file, and makes its `EXERCISES` known to `check` and the rest."""
+    catalogue.add(Path(path))
 
 
 def exercise(name: str) -> Markdown:

@@ -4,17 +4,36 @@ import difflib
 import importlib
 import pkgutil
 from functools import cache
+from pathlib import Path
 
-from cudalearn.exercises import chapters
+from cudalearn.exercises import chapters, own_file
 from cudalearn.exercises.model import Exercise
+
+_added: dict[Path, list[Exercise]] = {}
 
 
 @cache
-def all_exercises() -> list[Exercise]:
+def _shipped() -> list[Exercise]:
     """Every module below `chapters` lists its own in `EXERCISES`, in the notebook's order."""
     modules = pkgutil.iter_modules(chapters.__path__, f"{chapters.__name__}.")
-    found = [e for module in modules for e in importlib.import_module(module.name).EXERCISES]
+    return [e for module in modules for e in importlib.import_module(module.name).EXERCISES]
+
+
+def all_exercises() -> list[Exercise]:
+    found = [*_shipped(), *(e for added in _added.values() for e in added)]
     return sorted(found, key=lambda exercise: exercise.chapter)
+
+
+def add(path: Path) -> None:
+    """Adds an instructor's exercises, in place of any that the same file gave before."""
+    exercises, key = own_file.load(path), path.resolve()
+    others = [e for file, added in _added.items() if file != key for e in added]
+    taken = {exercise.name for exercise in [*_shipped(), *others]}
+    for exercise in exercises:
+        if exercise.name in taken:
+            raise ValueError(f"{path}: there is already an exercise called {exercise.name!r}.")
+        taken.add(exercise.name)
+    _added[key] = exercises
 
 
 def find(name: str) -> Exercise:

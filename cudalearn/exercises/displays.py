@@ -19,14 +19,16 @@ def task(exercise: Exercise) -> Markdown:
         f"**Exercise `{exercise.name}`: {exercise.title}**",
         cleandoc(exercise.task),
         fenced(source_of(exercise.specification)),
-        f"About {counted(exercise.lines, 'line')}."
+        f"About {counted(exercise.lines, 'line')}." * bool(exercise.lines)
         + f" Budget: {budget}." * bool(budget)
-        + f' Stuck? Run `hint("{exercise.name}")`.',
+        + f' Stuck? Run `hint("{exercise.name}")`.' * bool(exercise.hints),
     ]
     return Markdown("\n\n".join(parts))
 
 
 def hints(exercise: Exercise, count: int) -> Markdown:
+    if not exercise.hints:
+        return Markdown("This exercise comes without hints.")
     total = len(exercise.hints)
     parts = [
         f"**Hint {k} of {total}.** {cleandoc(text)}"
@@ -37,6 +39,8 @@ def hints(exercise: Exercise, count: int) -> Markdown:
 
 
 def solution(exercise: Exercise) -> Markdown:
+    if not exercise.solution:
+        return Markdown("This exercise comes without a solution.")
     return Markdown(f"{fenced(source_of(*exercise.solution))}\n\n{cleandoc(exercise.explanation)}")
 
 

@@ -55,13 +55,13 @@ class Exercise:
     """The arguments that a kernel writes, or names for what a host function returns."""
     cases: Callable[[np.random.Generator], Iterable[Case]]
     """Smallest first, with ragged sizes and several blocks among them."""
-    starter: str
+    starter: str = ""
     """The notebook's cell, which defines the answer under the exercise's name."""
-    lines: int
-    hints: tuple[str, ...]
-    solution: tuple[Any, ...]
+    lines: int = 0
+    hints: tuple[str, ...] = ()
+    solution: tuple[Any, ...] = ()
     """Any helpers, then the answer."""
-    explanation: str
+    explanation: str = ""
     budgets: tuple[Budget, ...] = ()
     tolerance: float = 1e-5
     """Relative and absolute, for floats."""

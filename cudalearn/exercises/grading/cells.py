@@ -1,0 +1,53 @@
+"""A file's code as plain Python, cell by cell. Stored outputs are never looked at."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import decode_source
+from pathlib import Path
+
+# These run the code that they are given in the notebook's own namespace.
+_WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|capture|prun)\b.*|^%time[ \t]+", re.MULTILINE)
+_WRITEFILE = re.compile(r"\s*%%writefile[ \t]+(\w+\.py)[ \t]*\n")
+_MAGIC = re.compile(r"^\s*[%!?]|=\s*[%!]|\?\s*$|\A\s*(>>>|[ \t]+\S)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Cell:
+    place: str
+    text: str
+
+
+def _notebook_cells(data: bytes) -> Iterator[tuple[int, str]]:
+    notebook = json.loads(data)
+    if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
+        raise ValueError("it has no list of cells, as a notebook of format 4 does")
+    for number, cell in enumerate(notebook["cells"], 1):
+        if isinstance(cell, dict) and cell.get("cell_type") == "code":
+            source = cell.get("source") or ""
+            text = "".join(map(str, source)) if isinstance(source, list) else str(source)
+            yield number, text.replace("\r\n", "\n")
+
+
+def as_python(text: str) -> str:
+    """Turns magics into calls of `get_ipython`, on which no answer depends."""
+    if not _MAGIC.search(text):
+        return text
+    # Slow to import, and most submissions have no magics.
+    from IPython.core.inputtransformer2 import TransformerManager  # noqa: PLC0415
+
+    return TransformerManager().transform_cell(_WRAPPING_MAGIC.sub("", text))
+
+
+def read(path: Path, name: str) -> list[Cell]:
+    """Also writes the modules that `%%writefile` cells make, beside `path`."""
+    if path.suffix.lower() == ".py":
+        return [Cell(name, decode_source(path.read_bytes()))]
+    found = []
+    for number, text in _notebook_cells(path.read_bytes()):
+        if module := _WRITEFILE.match(text):
+            path.with_name(module[1]).write_text(text[module.end() :], encoding="utf-8")
+        else:
+            found.append(Cell(f"{name}, cell {number}", text))
+    return found
