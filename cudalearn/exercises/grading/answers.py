@@ -30,6 +30,9 @@ def _run(step: Statement, namespace: dict[str, Any]) -> str:
             exec(compile(ast.Module([step.node], []), step.cell, "exec"), namespace)
         except BaseException as error:
             trouble = _described(error)
+    if trouble and step.replaces:
+        for name in step.binds:  # an older value must not be judged in place of the new one
+            namespace.pop(name, None)
     return trouble and f"{step.place} failed: {trouble}"
 
 
@@ -51,7 +54,6 @@ def mark(exercise: Exercise, answer: Answer, seed: int) -> Mark:
             status = "blank" if failure.blank else "error" if failure.stage == "runs" else "wrong"
             reasons = [*troubles, verdict.message]
             picture = failure.picture.svg if failure.picture else ""
-    definition = answer.definition
     return Mark(
-        status, shortened("\n".join(reasons)), definition.place, shortened(definition.text), picture
+        status, shortened("\n".join(reasons)), answer.place, shortened(answer.code), picture
     )

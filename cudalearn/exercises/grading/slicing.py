@@ -10,8 +10,13 @@ from cudalearn.exercises.grading.statements import ANY_NAME, Statement, root
 @dataclass(frozen=True)
 class Answer:
     expression: str
-    definition: Statement
+    place: str
     steps: list[Statement]
+
+    @property
+    def code(self) -> str:
+        imports = (ast.Import, ast.ImportFrom)
+        return "\n\n".join(step.text for step in self.steps if not isinstance(step.node, imports))
 
 
 def _check_call(node: ast.AST) -> tuple[str, ast.expr] | None:
@@ -75,12 +80,7 @@ class Program:
             statement = self._statements[at]
             if name in statement.binds or ANY_NAME in statement.binds or name in self._changes[at]:
                 found.append(at)
-            # `import a.b` adds to the `a` that an earlier import bound.
-            if (
-                name in statement.binds
-                and statement.replaces
-                and not isinstance(statement.node, ast.Import)
-            ):
+            if name in statement.binds and statement.replaces:
                 return found
         binders = self._binders[name]
         return found if binders and binders[0] < before else found + binders[:1]
@@ -126,7 +126,7 @@ class Program:
         if not (definitions := named or sources):
             return None
         steps = self._in_order(self._needed(names, end))
-        return Answer(ast.unparse(expression), definitions[0], steps)
+        return Answer(ast.unparse(expression), definitions[0].place, steps)
 
     def answer(self, exercise: str) -> Answer | None:
         """What the last `check` of the exercise is given, or else what last took its name."""

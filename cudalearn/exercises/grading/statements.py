@@ -13,7 +13,8 @@ from cudalearn.exercises.grading.cells import Cell, as_python
 
 ANY_NAME = "*"
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-_DEFINITE = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom)
+# Not ast.Import: `import a.b` adds to the `a` that an earlier import bound.
+_DEFINITE = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign, ast.ImportFrom)
 # They display their arguments and leave them alone.
 _DISPLAYS = {
     *"check display doctor exercise explain hint measure occupancy pictures plt print".split(),

@@ -75,9 +75,8 @@ def _grade(root: Path, work: dict[str, list[str]], seed: int, say: Callable[...,
                 continue
             say(file=file, exercise=name, place=file, code="")
             if answer := program.answer(name):
-                definition = answer.definition
-                code = answers.shortened(definition.text)
-                say(file=file, exercise=name, place=definition.place, code=code)
+                code = answers.shortened(answer.code)
+                say(file=file, exercise=name, place=answer.place, code=code)
                 with _beside(root / file):
                     mark = answers.mark(catalogue.find(name), answer, seed)
                 say(exercise=name, mark=asdict(mark))
