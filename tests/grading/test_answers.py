@@ -77,6 +77,12 @@ def test_lost_mark_has_its_reason(texts, status, reason):
     assert reason in mark.reason
 
 
+def test_wrong_answer_comes_with_its_code_and_picture():
+    mark = marked("N = 9", "unused = 1", kernel("N"))
+    assert mark.code == f"N = 9\n\n{kernel('N')}".strip()
+    assert "<svg" in mark.picture
+
+
 def test_check_of_nothing_is_no_answer():
     assert answer_in(CHECK, kernel(name="other")) is None
 

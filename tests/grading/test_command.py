@@ -95,6 +95,7 @@ def test_interrupted_run_goes_on_with_its_seed(monkeypatch):
 
 def test_repository_passes_ci_with_its_best_file():
     Path("draft.py").write_text(ANSWER.replace("max(", "min("))
+    Path("empty.py").touch()
     Path("helper.py").write_text("FLOOR = 0")
     final = ANSWER.replace("], 0)", "], FLOOR)")
     Path("final.py").write_text(
@@ -102,6 +103,7 @@ def test_repository_passes_ci_with_its_best_file():
     )
     result = grade(".", "--single", "--strict", *OWN)
     assert result.exit_code == 0, result.output
+    assert rows()[0]["problems"] == "empty.py holds no code."
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,8 @@ def _program(path: Path, name: str, say: Callable[..., None]) -> Program | None:
         sort = "Python in UTF-8" if path.suffix.lower() == ".py" else "a notebook"
         say(note=f"{name} cannot be read as {sort}: {error}.")
         return None
+    if not found and path.name != "__init__.py":
+        say(note=f"{name} holds no code.")
     for statement in [statement for statement in found if statement.error][:_MOST_NOTES]:
         say(note=f"{statement.place} was left out: {statement.error}.")
     return program
