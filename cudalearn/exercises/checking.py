@@ -170,7 +170,8 @@ def _first_failure(exercise: Exercise, answer: Any, attempt: _Attempt) -> Failur
             )
     for budget in exercise.budgets:
         if not budget.allows(used := budget.used(report, case)):
-            message = f"The result is right, but the budget is {budget}, and this has {used:.3g}."
+            figure = f"{used:,.0f}" if used >= 100 else f"{used:.3g}"
+            message = f"The result is right, but the budget is {budget}, and this has {figure}."
             return Failure("budget", f"{message}\n{budget.advice}", kind=budget.what)
     return None
 
