@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import random
 import re
 from pathlib import Path
@@ -23,7 +24,7 @@ OWN = ("--exercises", "course.py", "--chapter", "101")
 @pytest.fixture(autouse=True)
 def _course_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
     monkeypatch.setattr(catalogue, "_added", {})
     Path("course.py").write_text(COURSE)
     Path("class").mkdir()
@@ -65,9 +66,9 @@ def test_endless_loop_is_ended_and_the_next_answer_is_graded():
         "EXERCISES += [dataclasses.replace(EXERCISES[0], name='after')]"
     )
     Path("a.py").write_text("while True:\n    rectify = 1\nafter = 2")
-    assert grade("a.py", *OWN, "--timeout", "2", "--strict").exit_code == 1
+    assert grade("a.py", *OWN, "--timeout", "6", "--strict").exit_code == 1
     first, second = rows()[0]["problems"].split(" | ")
-    assert first == "rectify: It went over the time limit of 2 s."
+    assert first == "rectify: It went over the time limit of 6 s."
     assert second.startswith("after: The answer must be a kernel")
 
 
