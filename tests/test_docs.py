@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 import cudalearn
-from cudalearn import intrinsics, pictures
+from cudalearn import exercises, intrinsics, pictures
 from cudalearn.cli import app
 from cudalearn.sim.findings import FAULT_KINDS
 
@@ -31,14 +31,16 @@ def test_the_lessons_table_follows_the_notebooks():
         sections
     )
     for (_, _, notebook, *lists), section in zip(rows, sections.values(), strict=True):
-        kernels, experiments, exercises = (re.findall(r"`(\w+)`", names) for names in lists)
+        kernels, experiments, tasks = (re.findall(r"`(\w+)`", names) for names in lists)
         module = importlib.import_module(f"cudalearn.chapters.{notebook[3:-6]}")
         assert all(kernel in module.__all__ and kernel in section for kernel in kernels)
         assert experiments == re.findall(r'measure\("(\w+)', section)
-        assert exercises == re.findall(r'^exercise\("(\w+)', section, re.MULTILINE)
+        assert tasks == re.findall(r'^exercise\("(\w+)', section, re.MULTILINE)
 
 
-@pytest.mark.parametrize("module", [cudalearn, pictures, intrinsics], ids=lambda m: m.__name__)
+@pytest.mark.parametrize(
+    "module", [cudalearn, exercises, pictures, intrinsics], ids=lambda m: m.__name__
+)
 def test_every_public_name_exists_and_is_listed(module):
     for name in module.__all__:
         assert getattr(module, name) is not None

@@ -59,6 +59,13 @@ def test_is_complete(exercise):
     assert [other.name for other in EXERCISES].count(exercise.name) == 1
 
 
+def test_budgets_turn_away_right_but_naive_answers_to_many_exercises():
+    def is_budget(exercise, reason):
+        return reason == "budget" or reason in [budget.what for budget in exercise.budgets]
+
+    assert sum(any(is_budget(e, edit[2]) for edit in WRONG[e.name]) for e in EXERCISES) >= 20
+
+
 def run_solution(exercise, case, launcher):
     answer = launcher(exercise.solution[-1])
     if case.launch is None:
