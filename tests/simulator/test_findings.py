@@ -23,6 +23,16 @@ if last[0]:
     for k in range(t, cuda.gridsize(1), 64):
         cuda.atomic.add(out, 0, out[1 + k])
 """
+ONE_FENCE = """
+out[1 + i] = 1
+{}
+if t == 0:
+    cuda.threadfence()
+    if cuda.atomic.add(a, 0, 1) == cuda.gridDim.x - 1:
+        cuda.threadfence()
+        for k in range(cuda.gridsize(1)):
+            out[0] += out[1 + k]
+"""
 CHAIN = """
 b = cuda.blockIdx.x
 if t == 0:
@@ -67,6 +77,7 @@ CORRECT = {
         128,
     ),
     "last block adds up": (600, LAST_BLOCK.format("cuda.threadfence()"), 38400),
+    "one fence after a barrier": (3, ONE_FENCE.format("cuda.syncthreads()"), 192),
     "chain of blocks": (40, CHAIN.format("cuda.threadfence()"), 40),
     "waiting for a later block": (
         600,
@@ -162,6 +173,7 @@ FAULTY = {
     ),
     "lock without a fence": (2, LOCK + "out[0] += 1\ncuda.atomic.exch(a, 0, 0)", "race", "`out`"),
     "last block without a fence": (3, LAST_BLOCK.format(""), "race", "`out`"),
+    "one fence without a barrier": (3, ONE_FENCE.format(""), "race", "`out`"),
     "block fence between blocks": (
         3,
         CHAIN.format("cuda.threadfence_block()"),
