@@ -8,13 +8,14 @@ from typing import Any
 
 from cudalearn.backend import real_compiler
 from cudalearn.explaining import redirection
+from cudalearn.explaining.printout import Printout
 from cudalearn.explaining.stand_ins import StandIns
 from cudalearn.pictures.report import Report
 from cudalearn.sim import occupancy as calculator
 from cudalearn.sim.findings import KernelError
 from cudalearn.sim.gpus import gpu_named
 from cudalearn.sim.host import launching
-from cudalearn.sim.host.session import Session, using
+from cudalearn.sim.host.session import Session, current, using
 
 __all__ = ["explain", "occupancy"]
 
@@ -29,10 +30,20 @@ def is_kernel(value: Any) -> bool:
 def simulate(title: str, work: Callable[[StandIns], Any], session: Session | None = None) -> Report:
     """Runs `work` on a simulated GPU of its own, up to its first error finding."""
     session = session or Session(recording=True, isolated=True, tracing=True)
-    result = None
+    result, printed = None, Printout()
+    session.output = printed
     with _ONE_AT_A_TIME, using(session), suppress(KernelError):
         result = work(StandIns(session))
-    return Report(title, session.launches, session.findings, session.timeline, result)
+    session.flush_output()
+    return Report(
+        title,
+        session.launches,
+        session.findings,
+        session.timeline,
+        result,
+        printed.getvalue(),
+        session.calculator_calls,
+    )
 
 
 class _KernelExplainer:
@@ -86,6 +97,7 @@ def occupancy(
     For a report, registers come from the real compiler if numba-cuda is installed.
     """
     spec = gpu_named(gpu)
+    current().calculator_calls += 1
     record = launch.launch if isinstance(launch, Report) else None
     if registers is None:
         if record is None or not real_compiler.is_installed():

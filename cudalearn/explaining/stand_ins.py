@@ -7,7 +7,7 @@ import numpy as np
 
 from cudalearn import backend
 from cudalearn.sim.allocation import Allocation, Kind, Window
-from cudalearn.sim.host import launching, visible
+from cudalearn.sim.host import launching, tuples, visible
 from cudalearn.sim.host.arrays import DeviceNDArray
 from cudalearn.sim.host.foreign import is_foreign
 from cudalearn.sim.host.session import Session
@@ -40,11 +40,11 @@ class StandIns:
         self._roots: dict[int, tuple[np.ndarray, Allocation]] = {}
 
     def of_all(self, values: tuple[Any, ...]) -> Any:
-        leaves = launching.leaves(values)
+        leaves = tuples.leaves(values)
         self._session.foreign.adopt(
             v for v in leaves if is_foreign(v) and not isinstance(v, np.ndarray)
         )
-        return launching.mapped_over(self.of, values)
+        return tuples.mapped_over(self.of, values)
 
     def of(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):

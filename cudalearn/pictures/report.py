@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from math import prod
+from textwrap import indent
 from typing import Any, NamedTuple
 
 from cudalearn.pictures import notes, panels
@@ -51,6 +52,9 @@ class Report:
     timeline: list[Span]
     result: Any
     """What the host function returned."""
+    printed: str = ""
+    """The beginning of what the kernels printed."""
+    calculator_calls: int = 0
 
     @property
     def findings(self) -> list[Finding]:
@@ -104,6 +108,7 @@ class Report:
 
     def __repr__(self) -> str:
         parts = [f"{f.severity.upper()}: {f}" for f in self.findings] or ["No findings."]
+        parts.append(self.printed and f"It printed:\n{indent(self.printed, '  ')}")
         for title, launch in self._shown()[:_MOST_LISTINGS]:
             listing = _listing(launch)
             width = max((len(line.site.text) for line in listing if line.lanes), default=0)
@@ -148,6 +153,8 @@ class Report:
             panels.callout(f.severity, f"{f.severity}: {f.kind}", f.message) for f in self.findings
         ]
         parts = parts or [panels.callout("good", "No findings")]
+        if self.printed:
+            parts.append(panels.callout("plain", "It printed", self.printed))
         for title, launch in self._shown()[:_MOST_LISTINGS]:
             parts.append(f"<b>{escape(title)}</b>{self._table(launch)}")
             parts.append(f'<div style="margin-bottom:8px">{notes.launch_totals(launch)}</div>')

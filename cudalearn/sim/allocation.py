@@ -1,7 +1,8 @@
 """A piece of simulated memory that outlives launches, and strided windows onto it."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from itertools import count
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,13 @@ def elements(data: np.ndarray, dtype: Any) -> np.ndarray:
     return data[: data.size // itemsize * itemsize].view(dtype)
 
 
+class Place(NamedTuple):
+    """A byte of memory, named without keeping that memory alive."""
+
+    allocation: int
+    offset: int
+
+
 @dataclass(eq=False)
 class Allocation:
     data: np.ndarray
@@ -32,6 +40,7 @@ class Allocation:
     owner: Any = None
     footprints: list[Any] = field(default_factory=list)
     """What streams did to it that the host has not waited for."""
+    serial: int = field(default_factory=count().__next__)
 
     def forget_unwritten_if_full(self) -> None:
         if self.unwritten is not None and not self.unwritten.view(np.bool_).any():
@@ -52,6 +61,10 @@ class Window:
     @property
     def array(self) -> np.ndarray:
         return self.over(self.allocation.data)
+
+    @property
+    def place(self) -> Place:
+        return Place(self.allocation.serial, self.offset)
 
     def over(self, data: np.ndarray) -> np.ndarray:
         """The same window onto a copy of the allocation's bytes."""

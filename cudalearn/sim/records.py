@@ -86,6 +86,23 @@ class Step:
     """Its accesses start here in the launch's `touches`."""
 
 
+@dataclass(frozen=True)
+class Contents:
+    """What an array in global memory held on either side of a launch."""
+
+    before: np.ndarray
+    after: np.ndarray
+    is_read: bool
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    arguments: tuple[Any, ...]
+    """With `Contents` in place of each array."""
+    arrays: list[Contents]
+    """Those among the arguments, and those that the kernel captures."""
+
+
 @dataclass(eq=False)
 class LaunchRecord:
     kernel: str
@@ -100,6 +117,10 @@ class LaunchRecord:
     printed: list[str] = field(default_factory=list)
     slept_seconds: float = 0.0
     """What its threads asked of `cuda.nanosleep`, added up."""
+    lane_exchanges: int = 0
+    """Shuffles, votes and matches, lane by lane."""
+    snapshot: Snapshot | None = None
+    """None unless the session keeps snapshots, and has room for this one."""
     finished: bool = False
     """False if a finding stopped it, so that its counters are incomplete."""
     touches: list[Touch] | None = None

@@ -76,6 +76,17 @@ CORRECT = {
         "cuda.threadfence()\ncuda.atomic.exch(a, 0, 0)",
         128,
     ),
+    "plain first read before cas": (
+        2,
+        "seen = out[0]\nwhile True:\n assumed = seen\n"
+        " seen = cuda.atomic.cas(out, 0, assumed, assumed + 1)\n if seen == assumed: break",
+        128,
+    ),
+    "plain read before each cas": (
+        2,
+        "while True:\n seen = out[0]\n if cuda.atomic.cas(out, 0, seen, seen + 1) == seen: break",
+        128,
+    ),
     "last block adds up": (600, LAST_BLOCK.format("cuda.threadfence()"), 38400),
     "one fence after a barrier": (3, ONE_FENCE.format("cuda.syncthreads()"), 192),
     "chain of blocks": (40, CHAIN.format("cuda.threadfence()"), 40),
@@ -138,6 +149,25 @@ FAULTY = {
         "if i == 0: out[0] = 1\nif i == 1999 * 64: a[0] = out[0]",
         "race",
         "thread 0 of block 1999 reads",
+    ),
+    "cas that is never checked": (
+        2,
+        "seen = out[0]\ncuda.atomic.cas(out, 0, seen, seen + 1)",
+        "race",
+        "reads it",
+    ),
+    "plain read that chooses where to cas": (
+        2,
+        "seen = out[0]\nif cuda.atomic.cas(out, seen, seen, 5) == seen: a[0] = 1",
+        "race",
+        "reads it",
+    ),
+    "plain store beside a cas loop": (
+        1,
+        "if t == 63: out[0] = 7\nseen = out[0]\n"
+        "if cuda.atomic.cas(out, 0, seen, seen + 1) == seen: a[0] = 1",
+        "race",
+        "writes it",
     ),
     "different values": (1, "out[0] = t", "race", "different values"),
     "write after read": (1, FILLED + "out[t] = s[63 - t]\ns[t] = 0", "race", "cuda.syncthreads()"),

@@ -28,6 +28,8 @@ class Instruction:
     result_is_used: bool = True
     is_part: bool = False
     """One element of a wide access, which is checked by itself but counted with the others."""
+    is_guess: bool = False
+    """A load whose value a `cas` confirms, so that it races with nothing in the launch."""
 
 
 @dataclass(slots=True)
@@ -60,7 +62,7 @@ def _observe(batch: "Batch", access: Access, instruction: Instruction) -> None:
         traffic.count(batch.launch.record.lines[access.site], access)
         batch.trace_access(access, instruction.dtype)
     memory = access.array.memory
-    if memory.shadow is not None:
+    if memory.shadow is not None and not instruction.is_guess:
         memory.shadow.track(batch, access)
     if memory.streams is not None:
         memory.streams.track(batch, access)

@@ -118,6 +118,7 @@ class Warps:
         if name == "syncwarp":
             self.batch.order.pass_syncwarp(slots, members)
             return None
+        self.batch.launch.record.lane_exchanges += slots.size
         value = np.broadcast_to(_joined(arrivals, 1), slots.shape)
         if name.startswith("shfl"):
             source_lane = _source_lanes(name, slots & 31, _joined(arrivals, 2))

@@ -1,4 +1,4 @@
-"""What a routine does to each array, and where float64 crept in."""
+"""What a routine does to each array, which loads are guesses, and where float64 crept in."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -53,6 +53,34 @@ def find_array_uses(builder: Builder) -> None:
         for operand in op.operands[1:] if op.role is Role.CALL else op.operands[1:2]:
             for origin in origins[operand]:
                 uses[origin] |= _KINDS[op.role]  # type: ignore[index]
+
+
+def find_guesses(builder: Builder) -> None:
+    """Marks the loads that give a `cas` on the same array the value to expect.
+
+    Such a value may be stale, since the `cas` then fails and says so. That holds only if its result
+    is looked at, and if the value does not also choose the element.
+    """
+    main = builder.program.main
+    ops = [op for block in main.blocks for op in block.ops]
+    swaps = [
+        op
+        for op in ops
+        if (atomic := builder.atomics.get(op.target))
+        and atomic.operation == "cas"
+        and atomic.result_is_used
+    ]
+    if not swaps:
+        return
+    arrays = _spread(main.blocks, {r: r for r in (*main.parameters, *builder.array_origins)})
+    loaded = _spread(main.blocks, {register: register for register in builder.loads})
+    indices = {op.target: op.operands[2:] for op in ops if op.role is Role.VIEW}
+    for swap in swaps:
+        _, element, expected, _ = swap.operands
+        guesses = loaded[expected].difference(*(loaded[r] for r in indices.get(element, ())))
+        for op in ops:
+            if op.target in guesses and arrays[op.operands[1]] & arrays[element]:
+                builder.loads[op.target].is_guess = True
 
 
 def advise_on_float64(builder: Builder) -> None:

@@ -70,6 +70,7 @@ class Builder:
         self.constants: dict[Register, Value] = {NOTHING: None}
         self.array_origins: dict[Register, Declared] = {}
         self.atomics: dict[Register, Instruction] = {}
+        self.loads: dict[Register, Instruction] = {}
         self.float64_by_choice: set[Register] = set()
         self.widened: set[Register] = set()
         self.float64_arithmetic: list[tuple[Site, tuple[Register, ...]]] = []

@@ -97,6 +97,7 @@ def compile_kernel(dispatcher: Any, parameters: tuple[Type, ...]) -> Program:
         unit = Unit(program, debug=bool(function.options.get("debug")))
         builder = lowering.lower_routine(unit, typed, program.main, Exit)
         analysis.find_array_uses(builder)
+        analysis.find_guesses(builder)
         analysis.advise_on_float64(builder)
         for space, limit in (("shared", SHARED_BYTES_PER_BLOCK), ("constant", CONSTANT_BYTES)):
             if (used := program.static_bytes(space)) > limit:  # type: ignore[arg-type]

@@ -11,6 +11,10 @@ from cudalearn.sim.program import Program
 from cudalearn.sim.records import Dim3
 
 _MOST_BLOCKS = 2**24  # what fits in the race check's record of a thread
+_TOO_LONG = {
+    "block": "The brackets take [blocks, threads per block]. Use smaller blocks and more of them.",
+    "grid": "A grid has the most room in x. Or give each thread more work, in a grid-stride loop.",
+}
 
 
 class Configuration(NamedTuple):
@@ -47,7 +51,7 @@ def _shape(kernel: str, site: Site, name: str, given: Any, largest: Dim3) -> Dim
             )
             refuse(kernel, site, f"the {name} is {given!r}, which is empty", cure)
         if extent > limit:
-            cure = "The brackets take [blocks, threads per block], and x has the most room."
+            cure = _TOO_LONG[name]
             refuse(
                 kernel,
                 site,

@@ -27,18 +27,25 @@ class _Delivery:
 
 
 def _begin(
-    session: Session, stream: Any, activity: timeline.Activity, size: int, speed: float
+    session: Session,
+    stream: Any,
+    activity: timeline.Activity,
+    source: Window | None,
+    target: Window | None,
 ) -> Queue:
+    """Puts a copy on the timeline. An end in pageable memory is None."""
     queues, queue = session.queues, session.queue(stream)
+    size = next(end for end in (source, target) if end).array.nbytes
+    pageable = source is None or target is None
+    speed = timeline.PAGEABLE_BYTES_PER_SECOND if pageable else timeline.PINNED_BYTES_PER_SECOND
+    if activity == "on device":
+        speed = timeline.DEVICE_BYTES_PER_SECOND / 2
     queues.host_time += timeline.COPY_CALL_SECONDS
     queues.begin(queue)
     span = queues.occupy(queue, activity, f"{size:,} bytes", timeline.START_SECONDS + size / speed)
-    session.note(replace(span, pageable=speed == timeline.PAGEABLE_BYTES_PER_SECOND))
+    start, end = (window.place if window else None for window in (source, target))
+    session.note(replace(span, pageable=pageable, size=size, source=start, target=end))
     return queue
-
-
-def _speed(pinned: Window | None) -> float:
-    return timeline.PINNED_BYTES_PER_SECOND if pinned else timeline.PAGEABLE_BYTES_PER_SECOND
 
 
 def _track(
@@ -98,7 +105,7 @@ def to_device(target: Window, host: np.ndarray, stream: Any) -> None:
     with LOCK:
         session, pinned = current(), visible.window_of(host)
         target = session.own(target)
-        queue = _begin(session, stream, "to device", target.array.nbytes, _speed(pinned))
+        queue = _begin(session, stream, "to device", pinned, target)
         data = np.asarray(host) if pinned is None else _as_streams_see_it(session, pinned)
         _track(session, queue, pinned, "load")
         _track(session, queue, target, "store", data)
@@ -117,7 +124,7 @@ def to_host(host: np.ndarray, source: Window, stream: Any) -> None:
     with LOCK:
         session, pinned = current(), visible.window_of(host)
         source = session.own(source)
-        queue = _begin(session, stream, "to host", source.array.nbytes, _speed(pinned))
+        queue = _begin(session, stream, "to host", source, pinned)
         data = source.array.reshape(host.shape)
         _track(session, queue, source, "load")
         _track(session, queue, pinned, "store")
@@ -138,9 +145,7 @@ def within_device(target: Window, source: Window, stream: Any) -> None:
     with LOCK:
         session = current()
         target, source = session.own(target), session.own(source)
-        queue = _begin(
-            session, stream, "on device", source.array.nbytes, timeline.DEVICE_BYTES_PER_SECOND / 2
-        )
+        queue = _begin(session, stream, "on device", source, target)
         data = source.array.reshape(target.shape)
         _track(session, queue, source, "load")
         _track(session, queue, target, "store", data)

@@ -1,7 +1,6 @@
 """A launch from the host's side: arguments in, the engine, results out."""
 
 import weakref
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,10 +9,11 @@ import numpy as np
 from cudalearn.sim import frontend
 from cudalearn.sim.engine.launch import Launch
 from cudalearn.sim.findings import Finding, KernelError, Site, compose
-from cudalearn.sim.host import configuration, graphs, timeline
+from cudalearn.sim.host import configuration, graphs, snapshots, timeline
 from cudalearn.sim.host.arrays import DeviceNDArray, device_window
 from cudalearn.sim.host.foreign import is_foreign
 from cudalearn.sim.host.session import LOCK, Session, current, host_site
+from cudalearn.sim.host.tuples import leaves, mapped_over
 from cudalearn.sim.program import Program
 from cudalearn.sim.records import LaunchRecord
 
@@ -53,21 +53,6 @@ def compiled(dispatcher: Any, parameters: tuple[Any, ...]) -> Program:
     if parameters not in programs:
         programs[parameters] = frontend.compile_kernel(dispatcher, parameters)
     return programs[parameters]
-
-
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, tuple):
-        for part in value:
-            yield from leaves(part)
-    else:
-        yield value
-
-
-def mapped_over(function: Callable[[Any], Any], value: Any) -> Any:
-    if not isinstance(value, tuple):
-        return function(value)
-    parts = [mapped_over(function, part) for part in value]
-    return value._make(parts) if hasattr(value, "_make") else tuple(parts)
 
 
 class _Arguments:
@@ -126,8 +111,9 @@ def _run(
         memory.streams = queues.watch(queue, allocation, f"kernel `{program.name}`")
     if session.recording:
         session.launches.append(record)
-    if not session.skips_kernels:
-        run.run()
+    with snapshots.taken(session, record, values, captured.values(), run.globals):
+        if not session.skips_kernels:
+            run.run()
     for allocation in run.globals:
         allocation.forget_unwritten_if_full()
     session.note(queues.occupy(queue, "kernel", program.name, *timeline.kernel_cost(record)))

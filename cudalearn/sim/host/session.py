@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, TextIO
 
 from cudalearn.sim.allocation import Allocation, Window
 from cudalearn.sim.checks.stream_races import WITH_HOST
@@ -48,6 +48,13 @@ class Session:
         self.recording, self.isolated, self.tracing = recording, isolated, tracing
         self.skips_kernels = False
         """Set to see whether a host function's result depends on its kernels at all."""
+        self.snapshot_bytes = 0
+        """Room that is left for copies of each launch's arrays."""
+        self.output: TextIO | None = None
+        """Where kernels print, if not to stdout."""
+        self.calculator_calls = 0
+        """How often the program has asked for `occupancy`."""
+        self._waits = 0
         self.launches: list[LaunchRecord] = []
         self.findings: list[Finding] = []
         self.timeline: list[Span] = []
@@ -84,7 +91,7 @@ class Session:
 
     def note(self, span: Span) -> None:
         if self.recording:
-            self.timeline.append(span)
+            self.timeline.append(replace(span, waits_before=self._waits))
 
     def defer(self, finding: Finding) -> None:
         """Reports a finding once the present synchronisation is complete."""
@@ -108,12 +115,13 @@ class Session:
 
     def flush_output(self) -> None:
         lines, self.unprinted = self.unprinted, []
-        if lines and not self.isolated:
-            print(*lines, sep="\n")
+        if lines:
+            print(*lines, sep="\n", file=self.output)
 
     def wait_for(self, moment: Moment, blocking: bool = True) -> None:
         with LOCK:
             if blocking:
+                self._waits += 1
                 self.queues.host_time = max(self.queues.host_time, moment.time)
             self.queues.learn(moment.clock)
             self.flush_output()

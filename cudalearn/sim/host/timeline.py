@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import ceil, prod
 from typing import Literal
 
+from cudalearn.sim.allocation import Place
 from cudalearn.sim.gpus import SIMULATED
 from cudalearn.sim.occupancy import resident_blocks
 from cudalearn.sim.records import LaunchRecord
@@ -32,6 +33,13 @@ class Span:
     issued: float = 0.0
     """When the host asked for it."""
     pageable: bool = False
+    waits_before: int = 0
+    """How often the host had waited for the GPU by then."""
+    size: int = 0
+    """The bytes of a copy."""
+    source: Place | None = None
+    target: Place | None = None
+    """Where a copy starts in each memory. Pageable memory has no place."""
 
 
 def kernel_cost(record: LaunchRecord) -> tuple[float, float]:

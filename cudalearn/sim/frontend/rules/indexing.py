@@ -53,6 +53,7 @@ def read(builder: Builder, view: Register, of: Type) -> Register:
     builder.charge()
     instruction = Instruction(builder.site, "load", dtype_of(of))
     value = builder.effect(Role.LOAD, partial(access.load, instruction), view)
+    builder.loads[value] = instruction
     if of == types.float64:
         builder.float64_by_choice.add(value)
     return value
