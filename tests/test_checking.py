@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from cudalearn import check, cuda, hint, progress
-from cudalearn.exercises import catalogue, progress_file
+from cudalearn import check, cuda, explain, hint, progress
+from cudalearn.exercises import Budget, catalogue, progress_file
 from tests.simulator import kernel_of
 
 SOLUTION = catalogue.find("add_ten").solution[-1]
@@ -55,6 +55,53 @@ def test_an_exception_in_a_host_function_is_shown_with_its_line():
 
     assert "AttributeError" in (message := check("round_trip", round_trip).message)
     assert "return cuda.to_device(a)" in message
+
+
+def test_what_a_kernel_prints_is_shown_with_the_inputs_of_the_failing_case():
+    verdict = check("add_ten", kernel_of("print('<b>', i)\nif i == t < a.size: out[t] = a[t] + 10"))
+    first = np.array2string(verdict.case.arguments["a"], precision=4).strip("[ ").split()[0]
+    assert verdict.case.label == "8 elements"
+    assert first in verdict.message.partition("The inputs were:")[2]
+    assert verdict.message.endswith("It printed:\n" + "\n".join(f"  <b> {i}" for i in range(8)))
+    assert "&lt;b&gt; 7" in verdict._repr_html_()
+
+
+@pytest.mark.parametrize("body", ["pass", "out[i + 99] = 0", "if i < a.size: out[i] = a[i] + 10"])
+def test_prints_are_shown_whatever_the_verdict(body):
+    assert "  here 3" in repr(check("add_ten", kernel_of(f"print('here', i)\n{body}")))
+
+
+def test_a_host_functions_prints_are_in_order_and_bounded(capsys):
+    kernel = kernel_of("print('device')")
+
+    def round_trip(a, b):
+        print("before", "x" * 10**6)
+        kernel[1, 1](a, b)
+        for k in range(1000):
+            print("after", k)
+
+    lines = check("round_trip", round_trip).printed.splitlines()
+    assert (len(lines[0]), lines[1:3]) == (203, ["device", "after 0"])
+    assert lines[39:] == ["after 37", "... and 962 more lines"]
+    assert capsys.readouterr().out == ""
+
+
+def test_explain_shows_what_a_kernel_prints():
+    report = explain(kernel_of("print('thread', i)"))[2, 64](np.zeros(1), np.zeros(1))
+    for text in (repr(report), report._repr_html_()):
+        assert "thread 39" in text and "... and 88 more lines" in text
+
+
+@pytest.mark.parametrize(
+    ("budget", "sentences"),
+    [
+        (Budget("barriers", 0, len, ""), "It may have no barriers. It has 2.5."),
+        (Budget("bytes", 4096, len, ""), "It may have at most 4,096 bytes. It has 2.5."),
+        (Budget("loads", 3, len, "", True), "It must have at least 3 loads. It has 2.5."),
+    ],
+)
+def test_a_budget_speaks_in_sentences(budget, sentences):
+    assert sentences in budget.complaint(2.5, None, None)
 
 
 def test_a_misspelt_name_gets_a_suggestion():

@@ -16,7 +16,7 @@ from cudalearn.bench.demonstrations import cuda_c_and_beyond as demonstrations
 from cudalearn.chapters import cuda_c_and_beyond as chapter
 from cudalearn.chapters.cuda_c_and_beyond.launching import cubin_of
 from cudalearn.chapters.cuda_c_and_beyond.sources import code_in, text_of
-from cudalearn.exercises import catalogue, checking, comparing
+from cudalearn.exercises import attempts, catalogue, checking, comparing
 from cudalearn.pictures.source import source_of
 from tests.chapters import floats
 from tests.test_exercises import typed_in
@@ -123,7 +123,7 @@ def test_another_right_answer_passes(name, old, new):
 def test_the_compiler_narrows_the_float64_that_the_budget_lets_off(name, old, new):
     exercise, answer = edited(name, old, new)
     case = checking.cases_of(exercise)[0]
-    arrays = [checking.on_device(value, cuda) for value in case.arguments.values()]
+    arrays = [attempts.on_device(value, cuda) for value in case.arguments.values()]
     report = explain(answer)[case.launch](*arrays)
     assert report.counters["flops_float64"]
     assert [line for line in chapter.ptx_of(report).instructions if ".f64" in line] == []
@@ -286,7 +286,7 @@ def test_sum_agrees_with_numpy():
 def test_the_c_of_an_exercise_meets_its_specification(name, sizes):
     exercise, launch = catalogue.find(name), in_c(name)
     for case in checking.cases_of(exercise):
-        given = {key: checking.on_device(value, cuda) for key, value in case.arguments.items()}
+        given = {key: attempts.on_device(value, cuda) for key, value in case.arguments.items()}
         launch(*case.launch, *given.values(), *map(np.int32, sizes(given)))
         expected = checking.expected_values(exercise, case)
         for output, wanted in zip(exercise.outputs, expected, strict=True):

@@ -8,7 +8,7 @@ import pytest
 
 from cudalearn import cuda, explain, solution
 from cudalearn.backend import real_compiler
-from cudalearn.exercises import catalogue, checking, comparing
+from cudalearn.exercises import attempts, catalogue, checking, comparing
 from cudalearn.pictures.source import source_of
 from tests import chapters
 
@@ -69,8 +69,8 @@ def test_budgets_turn_away_right_but_naive_answers_to_many_exercises():
 def run_solution(exercise, case, launcher):
     answer = launcher(exercise.solution[-1])
     if case.launch is None:
-        return answer(*map(checking.fresh, case.arguments.values()))
-    arguments = {name: checking.on_device(value, cuda) for name, value in case.arguments.items()}
+        return answer(*map(attempts.fresh, case.arguments.values()))
+    arguments = {name: attempts.on_device(value, cuda) for name, value in case.arguments.items()}
     report = answer[case.launch](*arguments.values())
     results = [arguments[name].copy_to_host() for name in exercise.outputs]
     return report or (results if len(results) > 1 else results[0])

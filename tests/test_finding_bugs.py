@@ -162,7 +162,7 @@ def test_kernels_must_both_find_the_baseline_and_subtract_it(steps, result, pass
     exercise = catalogue.find("mend_the_launch")
     verdict = checking.judge(exercise, typed_in(BASELINE_IN_STEPS.format(steps, result), exercise))
     assert verdict.passed == passes, verdict
-    assert passes or "0 steps left to the host, and this has 1" in verdict.failure.message
+    assert passes or verdict.failure.stage == "budget"
 
 
 @pytest.mark.parametrize("label", demonstrations.SUSPECTS)

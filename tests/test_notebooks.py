@@ -50,6 +50,13 @@ def test_has_each_exercise_of_its_chapter_with_its_starter(path):
 
 
 @each_notebook
+def test_imports_every_helper_that_a_message_may_point_to(path):
+    first = ast.parse(cells(path, "code")[0].source)
+    imported = {node.name for node in ast.walk(first) if isinstance(node, ast.alias)}
+    assert {"check", "exercise", "explain", "hint", "pictures", "progress", "solution"} <= imported
+
+
+@each_notebook
 def test_links_lead_to_notebooks(path):
     links = re.findall(
         r"\]\((\w+\.ipynb)\)", "\n".join(cell.source for cell in cells(path, "markdown"))

@@ -7,6 +7,7 @@ from typing import Any
 
 from cudalearn.exercises import catalogue, checking, displays, progress_file
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise
+from cudalearn.exercises.verdicts import Verdict
 from cudalearn.pictures.source import Markdown
 
 __all__ = [
@@ -35,7 +36,7 @@ def exercise(name: str) -> Markdown:
     return displays.task(catalogue.find(name))
 
 
-def check(name: str, answer: Any) -> displays.Verdict:
+def check(name: str, answer: Any) -> Verdict:
     """Tries an answer on the simulator, and shows the first thing to mend. Records a pass."""
     verdict = checking.judge(catalogue.find(name), answer)
     if verdict.passed:

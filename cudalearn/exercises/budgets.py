@@ -9,6 +9,7 @@ import numpy as np
 
 from cudalearn.exercises.model import Budget, Case, blocks_for
 from cudalearn.pictures.report import Report
+from cudalearn.pictures.units import counted
 from cudalearn.sim.gpus import WARP_SIZE
 from cudalearn.sim.records import LaunchRecord, Touch
 
@@ -67,6 +68,26 @@ def most_by_one_thread(
     return most
 
 
+def for_any_thread(
+    limit: int, access: str, used: Callable[[Report, Case], float], advice: str, where: str = ""
+) -> Budget:
+    return Budget(
+        f"{access}{'s' * (limit > 1)}{where} by any one thread",
+        limit,
+        used,
+        advice,
+        rule=f"No thread may make more than {counted(limit, access)}{where}.",
+        found="One makes {used}.",
+    )
+
+
+def copies(limit: int, advice: str) -> Budget:
+    def used(report: Report, _: Case) -> float:
+        return sum(span.activity in ("to device", "to host") for span in report.timeline)
+
+    return Budget("copies between host and device", limit, used, advice)
+
+
 def loads_by_one_thread(limit: int, advice: str, space: str = "") -> Budget:
     """In the last launch, from one kind of memory or from any."""
 
@@ -75,7 +96,8 @@ def loads_by_one_thread(limit: int, advice: str, space: str = "") -> Budget:
             [report.launch], lambda t: t.kind == "load" and space in ("", t.array.space)
         )
 
-    return Budget(f"{space} loads by any one thread".lstrip(), limit, used, advice)
+    source = f" from {space} memory" * bool(space)
+    return for_any_thread(limit, "load", used, advice, source)
 
 
 def most_stores_by_one_thread(report: Report, _: Case) -> float:
@@ -89,9 +111,7 @@ def stores_per_thread(limit: int = 1) -> Budget:
         "Either one thread does the work of others, or it writes its own element more than once.\n"
         "Keep a running result in a variable, and store it at the end."
     )
-    return Budget(
-        f"store{'s' * (limit > 1)} by any one thread", limit, most_stores_by_one_thread, advice
-    )
+    return for_any_thread(limit, "store", most_stores_by_one_thread, advice)
 
 
 def even_shares(output: str = "out") -> Budget:
@@ -103,4 +123,11 @@ def even_shares(output: str = "out") -> Budget:
         return most_stores_by_one_thread(report, case) / -(-size // report.launch.threads)
 
     advice = "Share the elements out evenly among all the threads of the grid."
-    return Budget("even share of the stores for any thread", 1, used, advice)
+    return Budget(
+        "even share of the stores for any thread",
+        1,
+        used,
+        advice,
+        rule="No thread may make more than an even share of the stores.",
+        found="One makes {used} times as many.",
+    )

@@ -6,7 +6,7 @@ import pkgutil
 from functools import cache
 from pathlib import Path
 
-from cudalearn.exercises import chapters, own_file
+from cudalearn.exercises import chapters, course_file
 from cudalearn.exercises.model import Exercise
 
 _added: dict[Path, list[Exercise]] = {}
@@ -24,9 +24,9 @@ def all_exercises() -> list[Exercise]:
     return sorted(found, key=lambda exercise: exercise.chapter)
 
 
-def add(path: Path) -> None:
+def add(path: Path) -> list[Exercise]:
     """Adds an instructor's exercises, in place of any that the same file gave before."""
-    exercises, key = own_file.load(path), path.resolve()
+    exercises, key = course_file.load(path), path.resolve()
     others = [e for file, added in _added.items() if file != key for e in added]
     taken = {exercise.name for exercise in [*_shipped(), *others]}
     for exercise in exercises:
@@ -34,6 +34,7 @@ def add(path: Path) -> None:
             raise ValueError(f"{path}: there is already an exercise called {exercise.name!r}.")
         taken.add(exercise.name)
     _added[key] = exercises
+    return exercises
 
 
 def find(name: str) -> Exercise:
@@ -42,6 +43,10 @@ def find(name: str) -> Exercise:
         raise TypeError('The exercise\'s name comes first, in quotes: check("name", answer).')
     if name not in by_name:
         close = difflib.get_close_matches(name, by_name, n=1)
-        advice = f"Did you mean {close[0]!r}?" if close else "progress() lists them."
+        advice = (
+            f"Did you mean {close[0]!r}?"
+            if close
+            else "progress() and `cudalearn exercises` list them."
+        )
         raise ValueError(f"There is no exercise called {name!r}. {advice}")
     return by_name[name]

@@ -1,102 +1,43 @@
 """Judges an answer: it compiles, has no faults, is right, spares its inputs and is in budget."""
 
 import inspect
-import traceback
+import math
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass, field
-from io import StringIO
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cudalearn import explaining
-from cudalearn.exercises import comparing
-from cudalearn.exercises.displays import Failure, Verdict
-from cudalearn.exercises.model import Blank, Case, Exercise
-from cudalearn.explaining import redirection
-from cudalearn.explaining.stand_ins import StandIns
-from cudalearn.pictures.report import Report
+from cudalearn.exercises import attempts, comparing, contribution, rounding
+from cudalearn.exercises.attempts import Attempt
+from cudalearn.exercises.blame import authors_code
+from cudalearn.exercises.model import DEFAULT_TOLERANCE, Case, Exercise
+from cudalearn.exercises.verdicts import Failure, Verdict
 from cudalearn.sim import cuda
-from cudalearn.sim.findings import KernelError
-from cudalearn.sim.host import launching
-from cudalearn.sim.host.session import Session
-from cudalearn.sim.limits import limits
 
-_LOOP_STEPS = 20_000
 _STAGES = ("runs", "faults", "results", "inputs", "budget")
+_BY_THE_HOST = Failure(
+    "results", "The result is right, but the host did the work. Do it in a kernel.", kind="host"
+)
 
 
-@dataclass
-class _Attempt:
-    case: Case
-    report: Report
-    arguments: dict[str, Any] = field(default_factory=dict)
-    """As they are after the run."""
-    crash: str = ""
+def _own_code(exercise: Exercise, part: str = "") -> AbstractContextManager[None]:
+    return authors_code(exercise.origin, f"exercise {exercise.name!r}{part}")
 
 
 def expected_values(exercise: Exercise, case: Case) -> tuple[Any, ...]:
-    names = inspect.signature(exercise.specification).parameters
-    result = exercise.specification(**{name: fresh(case.arguments[name]) for name in names})
-    return tuple(result) if len(exercise.outputs) > 1 else (result,)
+    with _own_code(exercise):
+        names = inspect.signature(exercise.specification).parameters
+        result = exercise.specification(**{n: attempts.fresh(case.arguments[n]) for n in names})
+        return tuple(result) if len(exercise.outputs) > 1 else (result,)
 
 
 def cases_of(exercise: Exercise, seed: int = 0) -> list[Case]:
-    return list(exercise.cases(np.random.default_rng([seed, zlib.crc32(exercise.name.encode())])))
-
-
-def fresh(value: Any) -> Any:
-    return value.copy() if isinstance(value, np.ndarray) else value
-
-
-def on_device(value: Any, api: Any = cuda) -> Any:
-    if isinstance(value, Blank):
-        return api.device_array(value.shape, value.dtype)
-    return api.to_device(value) if isinstance(value, np.ndarray) else value
-
-
-@contextmanager
-def _impatient() -> Iterator[None]:
-    """The cases are small, so a loop that goes on for long is a mistake."""
-    before, limits.loop_steps = limits.loop_steps, _LOOP_STEPS
-    try:
-        with redirect_stdout(StringIO()):
-            yield
-    finally:
-        limits.loop_steps = before
-
-
-def _attempt(answer: Any, case: Case, *, skip_kernels: bool = False) -> _Attempt:
-    arguments: dict[str, Any] = {}
-    crash = ""
-
-    def work(copies: StandIns) -> Any:
-        nonlocal crash
-        if case.launch is not None:
-            arguments.update({name: on_device(value) for name, value in case.arguments.items()})
-            return launching.launch(answer, case.launch, tuple(arguments.values()))
-        arguments.update({name: fresh(value) for name, value in case.arguments.items()})
-        try:
-            with redirection.to_simulator(answer, copies):
-                result = answer(*arguments.values())
-            session.finish()
-            return result
-        except KernelError:
-            raise
-        except Exception as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            own = [frame for frame in frames if frame.filename == answer.__code__.co_filename]
-            where = f"\n  line {own[-1].lineno}   {own[-1].line}" if own else ""
-            crash = f"{type(error).__name__}: {error}{where}"
-            return None
-
-    session = Session(recording=True, isolated=True, tracing=True)
-    session.skips_kernels = skip_kernels
-    with _impatient():
-        report = explaining.simulate("" if case.launch else answer.__name__, work, session)
-    return _Attempt(case, report, arguments, crash)
+    with _own_code(exercise):
+        rng = np.random.default_rng([seed, zlib.crc32(exercise.name.encode())])
+        return list(exercise.cases(rng))
 
 
 def _wrong_sort(exercise: Exercise, case: Case, answer: Any) -> str | None:
@@ -110,70 +51,96 @@ def _wrong_sort(exercise: Exercise, case: Case, answer: Any) -> str | None:
     return None
 
 
-def _wrong_result(exercise: Exercise, attempt: _Attempt) -> Failure | None:
-    if attempt.case.launch is not None:
-        results = [attempt.arguments[name] for name in exercise.outputs]
+def _difference(
+    exercise: Exercise, case: Case, output: int, result: Any, expected: np.ndarray
+) -> Failure | None:
+    name, tolerance = exercise.outputs[output], exercise.tolerance
+    failure = comparing.difference(name, result, expected, tolerance)
+    if failure is None or failure.kind != "floats" or tolerance < DEFAULT_TOLERANCE:
+        return failure
+
+    def evaluate(arguments: dict[str, Any]) -> Any:
+        return expected_values(exercise, replace(case, arguments=arguments))[output]
+
+    result_type = comparing.contents(result)[0].dtype
+    allowance = rounding.allowance(evaluate, case.arguments, expected, result_type)
+    return comparing.difference(name, result, expected, tolerance, allowance)
+
+
+def _wrong_result(exercise: Exercise, attempt: Attempt) -> Failure | None:
+    case, outputs = attempt.case, exercise.outputs
+    if case.launch is not None:
+        results = [attempt.arguments[name] for name in outputs]
     else:
         returned = attempt.report.result
-        several = len(exercise.outputs) > 1 and isinstance(returned, tuple | list)
+        several = len(outputs) > 1 and isinstance(returned, tuple | list)
         results = list(returned) if several else [returned]
-        if returned is None or len(results) != len(exercise.outputs):
-            return Failure(
-                "results",
-                f"It does not return {' and '.join(exercise.outputs)} yet.",
-                blank=returned is None,
-            )
-    expected = expected_values(exercise, attempt.case)
-    for name, result, wanted in zip(exercise.outputs, results, expected, strict=True):
-        if (
-            attempt.case.launch is None
-            and cuda.is_cuda_array(result)
-            and not isinstance(result, np.ndarray)
-        ):
-            return Failure(
-                "results", "The result is still on the device. Return its .copy_to_host()."
-            )
-        if failure := comparing.difference(name, result, np.asarray(wanted), exercise.tolerance):
+        if returned is None or len(results) != len(outputs):
+            message = f"It does not return {' and '.join(outputs)} yet."
+            return Failure("results", message, blank=returned is None)
+        if any(cuda.is_cuda_array(r) and not isinstance(r, np.ndarray) for r in results):
+            message = "The result is still on the device. Return its .copy_to_host()."
+            return Failure("results", message)
+    expected = expected_values(exercise, case)
+    for output, (result, wanted) in enumerate(zip(results, expected, strict=True)):
+        if failure := _difference(exercise, case, output, result, np.asarray(wanted)):
             return failure
     return None
 
 
-def _first_failure(exercise: Exercise, answer: Any, attempt: _Attempt) -> Failure | None:
-    case, report = attempt.case, attempt.report
+def _changed_input(exercise: Exercise, attempt: Attempt) -> Failure | None:
+    for name, before in attempt.case.arguments.items():
+        is_output = attempt.case.launch is not None and name in exercise.outputs
+        if (
+            isinstance(before, np.ndarray)
+            and not is_output
+            and comparing.contents(attempt.arguments[name])[0].tobytes() != before.tobytes()
+        ):
+            message = f"The result is right, but `{name}` was changed. Leave inputs as they are."
+            return Failure("inputs", message)
+    return None
+
+
+def _overspent(exercise: Exercise, attempt: Attempt, is_last: bool) -> Failure | None:
+    report, case = attempt.report, attempt.case
+    if not report.launches:  # there is nothing to count, and `_host_did_the_work` has its say
+        return None
+    for budget in exercise.budgets:
+        if budget.last_case_only and not is_last:
+            continue
+        with _own_code(exercise, f", budget {budget.what!r}"):
+            if math.isnan(used := float(budget.used(report, case))):
+                raise ValueError("it gave NaN.")
+            if not budget.allows(used):
+                return Failure("budget", budget.complaint(used, report, case), kind=budget.what)
+    return None
+
+
+def _first_failure(exercise: Exercise, attempt: Attempt, is_last: bool) -> Failure | None:
     if attempt.crash:
         return Failure("runs", attempt.crash)
-    for finding in report.findings:
+    for finding in attempt.report.findings:
         if finding.is_fault or finding.severity == "error":
             stops = finding.kind in ("compile-error", "not-simulated")
             return Failure("runs" if stops else "faults", finding.message, kind=finding.kind)
-    if failure := _wrong_result(exercise, attempt):
-        return failure
-    if case.launch is None and not _wrong_result(
-        exercise, _attempt(answer, case, skip_kernels=True)
-    ):
-        return Failure(
-            "results",
-            "The result does not depend on any kernel: the host did the work.",
-            kind="host",
-        )
-    for name, before in case.arguments.items():
-        is_input = isinstance(before, np.ndarray) and (
-            case.launch is None or name not in exercise.outputs
-        )
-        if (
-            is_input
-            and comparing.contents(attempt.arguments[name])[0].tobytes() != before.tobytes()
-        ):
-            return Failure(
-                "inputs",
-                f"The result is right, but `{name}` was changed. Leave inputs as they are.",
-            )
-    for budget in exercise.budgets:
-        if not budget.allows(used := budget.used(report, case)):
-            figure = f"{used:,.0f}" if used >= 100 else f"{used:.3g}"
-            message = f"The result is right, but the budget is {budget}, and this has {figure}."
-            return Failure("budget", f"{message}\n{budget.advice}", kind=budget.what)
-    return None
+    return (
+        _wrong_result(exercise, attempt)
+        or _changed_input(exercise, attempt)
+        or _overspent(exercise, attempt, is_last)
+    )
+
+
+def _host_did_the_work(exercise: Exercise, answer: Any, made: list[Attempt]) -> bool:
+    """One small case proves nothing: by chance, a kernel may have next to nothing to do."""
+    for attempt in made:
+        if not (attempt.report.launches or contribution.is_trivial(attempt)):
+            return True
+    seen = [attempt for attempt in made if contribution.snapshots_of(attempt.report)]
+    return all(
+        contribution.kernels_only_copy(attempt)
+        or not _wrong_result(exercise, attempts.run(answer, attempt.case, skip_kernels=True))
+        for attempt in seen or made
+    )
 
 
 def judge(exercise: Exercise, answer: Any, seed: int = 0) -> Verdict:
@@ -181,13 +148,17 @@ def judge(exercise: Exercise, answer: Any, seed: int = 0) -> Verdict:
     cases = cases_of(exercise, seed)
     if complaint := _wrong_sort(exercise, cases[0], answer):
         return Verdict(exercise, len(cases), Failure("runs", complaint))
-    worst: tuple[Failure, Case] | None = None
+    made: list[Attempt] = []
+    failures: list[tuple[Failure, Attempt]] = []
     for case in cases:
-        failure = _first_failure(exercise, answer, _attempt(answer, case))
-        if failure and (
-            worst is None or _STAGES.index(failure.stage) < _STAGES.index(worst[0].stage)
-        ):
-            worst = failure, case
-        if failure and (failure.blank or failure.stage in _STAGES[:2]):
-            break
-    return Verdict(exercise, len(cases), *(worst or ()))
+        made.append(attempt := attempts.run(answer, case))
+        if failure := _first_failure(exercise, attempt, case is cases[-1]):
+            failures.append((failure, attempt))
+            if failure.blank or failure.stage in _STAGES[:2]:
+                break
+    is_right = all(failure.stage in _STAGES[3:] for failure, _ in failures)
+    if is_right and cases[0].launch is None and _host_did_the_work(exercise, answer, made):
+        return Verdict(exercise, len(cases), _BY_THE_HOST)
+    talkative = next((attempt for attempt in made if attempt.report.printed), made[0])
+    worst, shown = min(failures, key=lambda f: _STAGES.index(f[0].stage), default=(None, talkative))
+    return Verdict(exercise, len(cases), worst, shown.case, shown.report.printed)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cudalearn.exercises.displays import Failure
+from cudalearn.exercises.verdicts import Failure
 from cudalearn.pictures import elements
 from cudalearn.sim.host.arrays import DeviceNDArray
 
@@ -21,7 +21,9 @@ def contents(value: Any) -> tuple[np.ndarray, np.ndarray]:
     return window.array, np.asarray(unwritten)
 
 
-def differs(got: np.ndarray, expected: np.ndarray, tolerance: float) -> np.ndarray:
+def differs(
+    got: np.ndarray, expected: np.ndarray, tolerance: float, allowance: Any = 0
+) -> np.ndarray:
     """Elementwise. A NaN differs from everything."""
     if expected.dtype.names:
         return np.asarray(
@@ -29,7 +31,9 @@ def differs(got: np.ndarray, expected: np.ndarray, tolerance: float) -> np.ndarr
         )
     if expected.dtype.kind in "fc":
         with np.errstate(all="ignore"):
-            return np.asarray(~np.isclose(got, expected, rtol=tolerance, atol=tolerance))
+            return np.asarray(
+                ~np.isclose(got, expected, rtol=tolerance, atol=tolerance + allowance)
+            )
     return np.asarray(got != expected)
 
 
@@ -37,7 +41,10 @@ def _shown(value: Any) -> str:
     return f"{value:.7g}" if isinstance(value, np.floating) else str(value)
 
 
-def difference(name: str, result: Any, expected: np.ndarray, tolerance: float) -> Failure | None:
+def difference(
+    name: str, result: Any, expected: np.ndarray, tolerance: float, allowance: Any = 0
+) -> Failure | None:
+    """`allowance` is a further absolute tolerance, for each element."""
     got, unwritten = contents(result)
     if got.dtype.kind in "OSU" or got.dtype.names != expected.dtype.names:
         return Failure(
@@ -50,15 +57,18 @@ def difference(name: str, result: Any, expected: np.ndarray, tolerance: float) -
         )
     if unwritten.size and unwritten.all():
         return Failure("results", f"Nothing is written to `{name}` yet.", blank=True)
-    wrong = differs(got, expected, tolerance) | unwritten
+    wrong = differs(got, expected, tolerance, allowance) | unwritten
     if not wrong.any():
         return None
     index = np.unravel_index(int(wrong.argmax()), wrong.shape)
     place = f"{name}[{', '.join(map(str, index))}]" if index else f"`{name}`"
     state = "is never written" if unwritten[index] else f"is {_shown(got[index])}"
     message = f"{place} {state}, but should be {_shown(expected[index])}."
+    kind = "floats" if expected.dtype.kind in "fc" else ""
     if wrong.size == 1:
-        return Failure("results", message)
-    message += f"\nWrong or missing: {int(wrong.sum()):,} of {wrong.size:,} elements."
+        return Failure("results", message, kind)
+    count = int(wrong.sum())
+    verb = "is" if count == 1 else "are"
+    message += f"\nOf {wrong.size:,} elements, {count:,} {verb} wrong or missing."
     picture = elements.mistakes(name, wrong, unwritten) if elements.drawable(wrong.shape) else None
-    return Failure("results", message, picture=picture)
+    return Failure("results", message, kind, picture)

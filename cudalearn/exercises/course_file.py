@@ -1,31 +1,36 @@
 """Reads an instructor's file of exercises, and says what is wrong with it before it is used."""
 
+import math
 import runpy
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 
 from cudalearn.exercises import checking
-from cudalearn.exercises.model import Exercise
+from cudalearn.exercises.blame import authors_code
+from cudalearn.exercises.model import Budget, Exercise, Origin
+from cudalearn.exercises.neighbours import Neighbours
 
 
-@contextmanager
-def _blaming(path: Path, part: str = "") -> Iterator[None]:
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
-        where = f"{path}{''.join(lines[-1:])}{part}"
-        raise ValueError(f"{where}: {type(error).__name__}: {error}") from error
-
-
-def _try_out(exercise: Exercise) -> None:
+def _require_sound_fields(exercise: Exercise) -> None:
     if not exercise.name.isidentifier():
         raise ValueError("its name must be one that a Python function can have.")
     if not isinstance(exercise.chapter, int):
         raise ValueError("its chapter must be a whole number.")
+    if not (isinstance(exercise.points, Real) and 0 <= exercise.points < math.inf):
+        raise ValueError("its points must be a number, 0 or more.")
+    if not (isinstance(exercise.tolerance, Real) and exercise.tolerance >= 0):
+        raise ValueError("its tolerance must be a number, 0 or more.")
+    budgets = exercise.budgets
+    if not (isinstance(budgets, tuple | list) and all(isinstance(b, Budget) for b in budgets)):
+        raise ValueError("its budgets must be a tuple of Budget objects, such as (budget,).")
+    for budget in budgets:
+        if not (isinstance(budget.limit, Real) and callable(budget.used)):
+            raise ValueError(f"its budget {budget.what!r} needs a number, and then a function.")
+
+
+def _try_out(exercise: Exercise) -> None:
+    _require_sound_fields(exercise)
     if not (cases := checking.cases_of(exercise)):
         raise ValueError("it has no cases, so every answer would pass.")
     for case in cases:
@@ -38,13 +43,15 @@ def _try_out(exercise: Exercise) -> None:
 def load(path: Path) -> list[Exercise]:
     if not path.is_file():
         raise ValueError(f"There is no file of exercises {path}.")
-    with _blaming(path):
-        found = runpy.run_path(str(path), run_name="own_exercises").get("EXERCISES")
+    origin = Origin(path.resolve(), Neighbours(path.resolve().parent))
+    with authors_code(origin):
+        found = runpy.run_path(str(origin.file), run_name="own_exercises").get("EXERCISES")
     if not (
         found and isinstance(found, list | tuple) and all(isinstance(e, Exercise) for e in found)
     ):
         raise ValueError(f"{path} must set EXERCISES to a list of one or more Exercise objects.")
-    for exercise in found:
-        with _blaming(path, f", exercise {exercise.name!r}"):
+    exercises = [replace(exercise, origin=origin) for exercise in found]
+    for exercise in exercises:
+        with authors_code(origin, f"exercise {exercise.name!r}"):
             _try_out(exercise)
-    return list(found)
+    return exercises

@@ -1,4 +1,4 @@
-"""How tasks, hints, solutions, verdicts and progress look."""
+"""How tasks, hints, solutions and progress look."""
 
 from collections.abc import Container
 from dataclasses import dataclass
@@ -6,24 +6,23 @@ from html import escape
 from inspect import cleandoc
 from itertools import groupby
 
-from cudalearn.exercises.model import Case, Exercise
+from cudalearn.exercises.model import Exercise
 from cudalearn.pictures import panels
-from cudalearn.pictures.canvas import Picture
 from cudalearn.pictures.source import Markdown, fenced, source_of
 from cudalearn.pictures.units import counted
 
 
 def task(exercise: Exercise) -> Markdown:
-    budget = "; ".join(map(str, exercise.budgets))
+    rules = "".join(f"\n- {budget}" for budget in exercise.budgets)
     parts = [
         f"**Exercise `{exercise.name}`: {exercise.title}**",
         cleandoc(exercise.task),
         fenced(source_of(exercise.specification)),
-        f"About {counted(exercise.lines, 'line')}." * bool(exercise.lines)
-        + f" Budget: {budget}." * bool(budget)
-        + f' Stuck? Run `hint("{exercise.name}")`.' * bool(exercise.hints),
+        rules and f"Your answer has a budget:\n{rules}",
+        f"It takes about {counted(exercise.lines, 'line')}. " * bool(exercise.lines)
+        + f'If you are stuck, run `hint("{exercise.name}")`.' * bool(exercise.hints),
     ]
-    return Markdown("\n\n".join(parts))
+    return Markdown("\n\n".join(filter(None, parts)).strip())
 
 
 def hints(exercise: Exercise, count: int) -> Markdown:
@@ -42,57 +41,6 @@ def solution(exercise: Exercise) -> Markdown:
     if not exercise.solution:
         return Markdown("This exercise comes without a solution.")
     return Markdown(f"{fenced(source_of(*exercise.solution))}\n\n{cleandoc(exercise.explanation)}")
-
-
-@dataclass(frozen=True)
-class Failure:
-    stage: str
-    message: str
-    kind: str = ""
-    """The finding's kind, or the budget's name."""
-    picture: Picture | None = None
-    blank: bool = False
-    """Whether the answer has produced nothing at all, as an untouched starter does."""
-
-
-@dataclass(frozen=True, repr=False)
-class Verdict:
-    exercise: Exercise
-    inputs_tried: int
-    failure: Failure | None = None
-    case: Case | None = None
-
-    @property
-    def passed(self) -> bool:
-        return self.failure is None
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    @property
-    def message(self) -> str:
-        if self.failure is None:
-            within = ", within budget" * bool(self.exercise.budgets)
-            return f"Right on all {self.inputs_tried} inputs, with no faults{within}."
-        if self.case is None or self.failure.blank or self.failure.kind == "compile-error":
-            return self.failure.message
-        launch = self.case.launch
-        brackets = "" if launch is None else f", launched as [{', '.join(map(str, launch))}]"
-        return f"With {self.case.label}{brackets}:\n{self.failure.message}"
-
-    @property
-    def _heading(self) -> str:
-        return f"{self.exercise.name}: {'solved' if self.passed else 'not solved yet'}"
-
-    def __repr__(self) -> str:
-        return f"{self._heading}\n{self.message}"
-
-    def _repr_html_(self) -> str:
-        tone = "good" if self.failure is None else "plain" if self.failure.blank else "error"
-        picture = (
-            self.failure.picture._repr_html_() if self.failure and self.failure.picture else ""
-        )
-        return panels.sheet(panels.callout(tone, self._heading, self.message) + picture)
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,12 +1,17 @@
 """What an exercise is made of."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cudalearn.exercises.neighbours import Neighbours
 from cudalearn.pictures.report import Report
+
+DEFAULT_TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,44 @@ class Budget:
     used: Callable[[Report, Case], float]
     advice: str
     at_least: bool = False
+    _: KW_ONLY
+    rule: str = ""
+    """The limit as a sentence, in place of one made from `what`. It may hold `{limit}`."""
+    found: str | Callable[[Report, Case], str] = "It has {used}."
+    """What an answer that is over budget does, as a sentence."""
+    last_case_only: bool = False
+    """For what a small input cannot show."""
 
     def __str__(self) -> str:
-        return f"{'at least' if self.at_least else 'at most'} {self.limit:g} {self.what}"
+        limit = f"{self.limit:,g}"
+        if self.rule:
+            return self.rule.replace("{limit}", limit)
+        if self.at_least:
+            return f"It must have at least {limit} {self.what}."
+        return f"It may have {f'at most {limit}' if self.limit else 'no'} {self.what}."
+
+    def complaint(self, used: float, report: Report, case: Case) -> str:
+        figure = f"{used:,.0f}" if abs(used) >= 100 else f"{used:.3g}"
+        if float(figure.replace(",", "")) == self.limit:
+            figure = f"{used:,.6g}"
+        found = self.found(report, case) if callable(self.found) else self.found
+        if math.isinf(used):
+            found = "It makes too many accesses to count."
+        return (
+            "The result is right, but it breaks the budget.\n"
+            f"{self} {found.replace('{used}', figure)}\n{self.advice}"
+        )
 
     def allows(self, used: float) -> bool:
         return used >= self.limit if self.at_least else used <= self.limit
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The instructor's file that an exercise comes from."""
+
+    file: Path
+    neighbours: Neighbours
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,8 +100,10 @@ class Exercise:
     """Any helpers, then the answer."""
     explanation: str = ""
     budgets: tuple[Budget, ...] = ()
-    tolerance: float = 1e-5
-    """Relative and absolute, for floats."""
+    tolerance: float = DEFAULT_TOLERANCE
+    """Relative and absolute. Unless it is below the default, rounding errors are allowed too."""
+    points: float = 1
+    origin: Origin | None = field(default=None, repr=False, compare=False)
 
 
 def blocks_for(size: int, threads: int) -> int:

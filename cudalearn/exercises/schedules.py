@@ -19,8 +19,26 @@ def kernel_lengths(report: Report) -> float:
 
 
 def length(limit: float, advice: str) -> Budget:
-    what = "times as long as the longest kernel, on the modelled timeline"
-    return Budget(what, limit, lambda report, _: kernel_lengths(report), f"{advice}\n{_LOOK}")
+    return Budget(
+        "kernel lengths",
+        limit,
+        lambda report, _: kernel_lengths(report),
+        f"{advice}\n{_LOOK}",
+        rule="On the modelled timeline, it may take at most {limit} times as long as its longest "
+        "kernel.",
+        found="It takes {used} times as long.",
+    )
+
+
+def one_wait() -> Budget:
+    return Budget(
+        "early waits",
+        0,
+        lambda report, _: report.timeline[-1].waits_before - report.timeline[0].waits_before,
+        "A stream keeps its own work in order. The host has to wait only before it reads.",
+        rule="The host must queue all the work before it waits.",
+        found="It waits in between.",
+    )
 
 
 def only_pinned() -> Budget:
@@ -47,4 +65,11 @@ def queued_ahead() -> Budget:
         return sum(span.issued >= first_end for span in kernels(report))
 
     advice = "The host waits between launches. Let a stream do the waiting, with an event."
-    return Budget("launches made after the first kernel has ended", 0, late, advice)
+    return Budget(
+        "launches made after the first kernel has ended",
+        0,
+        late,
+        advice,
+        rule="The host must queue every launch before the first kernel ends.",
+        found="The number that come later is {used}.",
+    )

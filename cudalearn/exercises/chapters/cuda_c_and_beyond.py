@@ -253,6 +253,8 @@ def _port_the_blend() -> Exercise:
                 1,
                 shares,
                 "The C shares the pixels out among all the threads of the grid.",
+                rule="No thread may store more than an even share of the pixels.",
+                found="One stores {used} times as many.",
             ),
             _no_float64(_pixels),
         ),

@@ -5,7 +5,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, contribution, teamwork
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, floats, integers
 from cudalearn.pictures.report import Report
 from cudalearn.sim.gpus import H100
@@ -69,6 +69,9 @@ def _label_runs() -> Exercise:
                 2,
                 stores,
                 "A store by a warp can write 32 elements. Let a warp's lanes share one run.",
+                rule="It may make at most {limit} times as many store requests as a warp for "
+                "each run would.",
+                found="It makes {used} times as many.",
             ),
         ),
     )
@@ -144,6 +147,15 @@ def _regroup_by_job() -> Exercise:
     def flops(report: Report, case: Case) -> float:
         return float(report.launch.flops / case.arguments["a"].size)
 
+    whole_jobs = Budget(
+        "flops of the jobs",
+        8,
+        flops,
+        "Call the two jobs as they are. A shortcut would not work for jobs that are really long.",
+        at_least=True,
+        rule="Each element must get all {limit} flops of its job.",
+        found="It gets {used}.",
+    )
     return Exercise(
         name="regroup_by_job",
         chapter=3,
@@ -189,6 +201,7 @@ def _regroup_by_job() -> Exercise:
             ),
             Budget("flops for each element", 8, flops, "Do only the job that an element needs."),
             budgets.stores_per_thread(2),
+            whole_jobs,
         ),
     )
 
@@ -198,7 +211,9 @@ def _fullest_sm() -> Exercise:
         return -a
 
     def cases(rng: np.random.Generator) -> Iterator[Case]:
-        for registers, kib in ((32, 0), (40, 48), (56, 20), (72, 40), (96, 48), (168, 0), (80, 30)):
+        telling = (32, 0), (40, 48), (56, 20), (72, 40), (96, 48), (168, 0), (80, 30)
+        drawn = (rng.integers((3, 0), (32, 49), (5, 2)) * (8, 1)).tolist()
+        for registers, kib in (*telling, *drawn):
             arguments = {"a": floats(rng, 1500), "registers": registers, "shared_kib": kib}
             yield Case(f"{registers} registers and {kib} KiB of shared memory", arguments)
 
@@ -218,11 +233,28 @@ def _fullest_sm() -> Exercise:
         negate[(a.size + threads - 1) // threads, threads](cuda.to_device(a), out)
         return out.copy_to_host()
 
-    def shortfall(report: Report, case: Case) -> float:
+    def warps(threads: int, case: Case) -> int:
         needs = case.arguments["registers"], 1024 * case.arguments["shared_kib"]
-        most = max(calculate(H100, threads, *needs).warps for threads in range(32, 1025, 32))
-        return most - calculate(H100, report.launch.block_threads, *needs).warps
+        return calculate(H100, threads, *needs).warps
 
+    def most_warps(case: Case) -> int:
+        return max(warps(threads, case) for threads in range(32, 1025, 32))
+
+    def shortfall(report: Report, case: Case) -> float:
+        return most_warps(case) - warps(report.launch.block_threads, case)
+
+    def comparison(report: Report, case: Case) -> str:
+        yours = warps(report.launch.block_threads, case)
+        return f"Your blocks put {yours} warps on an SM, and {most_warps(case)} would fit."
+
+    own_calculation = Budget(
+        "calls of occupancy",
+        0,
+        lambda report, _: report.calculator_calls,
+        "Work it out from the limits. Compare with `occupancy` outside your function.",
+        rule="Your function may not call `occupancy`.",
+        found="It does.",
+    )
     return Exercise(
         name="fullest_sm",
         chapter=3,
@@ -232,7 +264,7 @@ def _fullest_sm() -> Exercise:
         "on an H100's SM. An SM holds at most 32 blocks and 64 warps. It has 228 KiB of shared "
         "memory, and each block takes 1 KiB more than it asks for. Its registers are in four files "
         "of 16,384, and all the registers of one warp must lie in one file. Work it out from "
-        "these limits, and use `occupancy` only to check yourself.",
+        "these limits, and use `occupancy` only outside your function, to check yourself.",
         specification=specification,
         outputs=("the negated values",),
         cases=cases,
@@ -262,12 +294,18 @@ def _fullest_sm() -> Exercise:
         "Registers often favour small blocks, which leave less over. Shared memory favours large "
         "ones, which spread a block's share over more warps.",
         budgets=(
+            contribution.only_given(negate),
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "warps short of the most that fit on an SM",
                 0,
                 shortfall,
                 "Compare with occupancy(threads, registers=..., shared_bytes=...).",
+                rule="Its block size must put as many warps on an SM as any can.",
+                found=comparison,
             ),
+            own_calculation,
         ),
     )
 
@@ -336,6 +374,7 @@ def _ring_rounds() -> Exercise:
                 "Wait once after the reads, and once after the writes.",
             ),
             budgets.stores_per_thread(5),
+            teamwork.PASS_VALUES,
         ),
     )
 
@@ -362,7 +401,10 @@ def _shape_for_the_kernel() -> Exercise:
         return out.copy_to_host()
 
     def efficiency(report: Report, _: Case) -> float:
-        return 100 * (report.launch.efficiency("load") or 0)
+        # Of the kernel as it was given, so that only the block's shape can earn it.
+        launch = report.launch
+        given = contribution.in_place_of(launch, twice)[0] if launch.snapshot else report
+        return 100 * (given.launch.efficiency("load") or 0)
 
     def occupancy(report: Report, _: Case) -> float:
         return 100 * calculate(H100, report.launch.block_threads, 32).fraction
@@ -402,12 +444,17 @@ def _shape_for_the_kernel() -> Exercise:
         "is the column here. Blocks 2 or 4 wide also use every byte: a warp then covers at least "
         "8 columns, a whole sector, in each of its rows.",
         budgets=(
+            contribution.only_given(twice),
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "percent load efficiency",
                 100,
                 efficiency,
                 "Shape the block so that a warp covers at least 8 neighbouring columns.",
                 at_least=True,
+                rule="Its load efficiency must be {limit}%.",
+                found="It is {used}%.",
             ),
             Budget(
                 "percent occupancy on an H100",
@@ -415,6 +462,8 @@ def _shape_for_the_kernel() -> Exercise:
                 occupancy,
                 "Use 64, 128, 256, 512 or 1,024 threads in a block.",
                 at_least=True,
+                rule="Its occupancy on an H100 must be {limit}%.",
+                found="It is {used}%.",
             ),
         ),
     )
@@ -484,11 +533,14 @@ def _maxima_of_any_block() -> Exercise:
                 0.9,
                 sectors,
                 "Use the interleaved tree, so that neighbours read neighbouring elements.",
+                rule="It may load at most {limit} sectors for each element.",
+                found="It loads {used}.",
             ),
             budgets.loads_by_one_thread(
                 30, "Share the comparisons out: halve the values in each round."
             ),
             _no_atomics(),
+            teamwork.PASS_VALUES,
         ),
     )
 
@@ -556,6 +608,7 @@ def _dot_in_pieces() -> Exercise:
             budgets.sectors_per_request("load", 4),
             budgets.loads_by_one_thread(40, "Share the elements out, and finish with a tree."),
             _no_atomics(),
+            teamwork.PASS_VALUES,
         ),
     )
 
@@ -620,6 +673,7 @@ def _row_totals_by_warp() -> Exercise:
                 30, "Share a row among the 32 lanes, and finish with a tree."
             ),
             _no_atomics(),
+            teamwork.PASS_VALUES,
         ),
     )
 
@@ -677,6 +731,8 @@ def _frozen_polynomial() -> Exercise:
         "for each call, which takes far longer than the kernel, so a real program makes the kernel "
         "once and keeps it.",
         budgets=(
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "load for each element",
                 1,
@@ -684,6 +740,7 @@ def _frozen_polynomial() -> Exercise:
                 "Read `a[i]` once, into a variable, and take the coefficients from a tuple in the "
                 "closure.",
             ),
+            teamwork.BUSY_LANES,
         ),
     )
 
@@ -714,9 +771,6 @@ def _relaunch_to_one() -> Exercise:
             least_of_16[(fewer.size + 255) // 256, 256](values, fewer)
             values = fewer
         return values.copy_to_host()[0]
-
-    def copies(report: Report, _: Case) -> float:
-        return sum(span.activity in ("to device", "to host") for span in report.timeline)
 
     def left_over(report: Report, _: Case) -> float:
         written = [t.offsets for t in report.launch.touches or () if t.kind != "load"]
@@ -756,10 +810,10 @@ def _relaunch_to_one() -> Exercise:
         "wait for it: it queues all the launches and waits once, in the copy. Sixteen to one, a "
         "million values take five launches.",
         budgets=(
-            Budget(
-                "copies between host and device",
+            contribution.only_given(least_of_16),
+            contribution.kernels_get("a"),
+            budgets.copies(
                 2,
-                copies,
                 "Copy `a` in and one number out. Make the arrays between with cuda.device_array.",
             ),
             Budget(
@@ -767,6 +821,8 @@ def _relaunch_to_one() -> Exercise:
                 1,
                 left_over,
                 "Launch again on the output, until one value is left.",
+                rule="The last launch must leave just one value.",
+                found="It leaves {used}.",
             ),
         ),
     )
@@ -827,6 +883,7 @@ def _jump_to_roots() -> Exercise:
             budgets.loads_by_one_thread(
                 40, "Do not climb one step at a time. Double the reach each round."
             ),
+            teamwork.PASS_VALUES,
         ),
     )
 

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -7,22 +6,11 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, contribution, teamwork
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, floats
 from cudalearn.intrinsics import load4
 from cudalearn.pictures.report import Report
 from cudalearn.sim.gpus import SECTOR_BYTES
-
-
-def _copied_bytes(report: Report) -> list[int]:
-    """The size of each copy between the host and the device."""
-    copies = (span for span in report.timeline if span.activity in ("to device", "to host"))
-    return [int(re.sub(r"\D", "", span.label)) for span in copies]
-
-
-def _copies(limit: int, advice: str) -> Budget:
-    what = "copies between host and device"
-    return Budget(what, limit, lambda report, _: len(_copied_bytes(report)), advice)
 
 
 def _column_totals() -> Exercise:
@@ -135,7 +123,17 @@ def _commonest_digit() -> Exercise:
             "The index into `counts` comes from the data, so the array really is in local memory. "
             "At 40 bytes a thread it mostly stays in the L1 cache, and the column is read once."
         ),
-        budgets=(Budget("global reads of each digit", 2, reads, advice),),
+        budgets=(
+            Budget(
+                "global reads of each digit",
+                2,
+                reads,
+                advice,
+                rule="It may read each digit from global memory at most twice.",
+                found="It reads each {used} times.",
+            ),
+            teamwork.SHARED_WORK,
+        ),
     )
 
 
@@ -191,7 +189,12 @@ def _pack_the_pieces() -> Exercise:
             "Joining the pieces is an extra copy on the host, but for short ones it costs far less "
             "than a transfer and a launch for each."
         ),
-        budgets=(_copies(2, "Every copy has a fixed cost. Join the pieces first."),),
+        budgets=(
+            contribution.only_given(cube),
+            contribution.kernels_get("pieces"),
+            contribution.KERNELS_FINISH,
+            budgets.copies(2, "Every copy has a fixed cost. Join the pieces first."),
+        ),
     )
 
 
@@ -217,7 +220,8 @@ def _leave_it_on_the_host() -> Exercise:
             return out.copy_to_host()
 
     def share(report: Report, case: Case) -> float:
-        return float(sum(_copied_bytes(report)) / case.arguments["table"].nbytes)
+        copied = sum(span.size for span in report.timeline if span.activity != "on device")
+        return float(copied / case.arguments["table"].nbytes)
 
     advice = "The kernel reads very little of the table. Map it, and let the kernel fetch that."
     return Exercise(
@@ -253,7 +257,19 @@ def _leave_it_on_the_host() -> Exercise:
             "Only the sectors that threads ask for cross the bus. Mapping takes time too, so a "
             "real program maps the table once and keeps it mapped."
         ),
-        budgets=(Budget("of the table's size in copies", 0.1, share, advice),),
+        budgets=(
+            contribution.only_given(slopes_at),
+            contribution.kernels_get("table", "indices"),
+            contribution.KERNELS_FINISH,
+            Budget(
+                "of the table's size in copies",
+                0.1,
+                share,
+                advice,
+                rule="All its copies together may move at most a tenth of the table's size.",
+                found="They move {used} times that size.",
+            ),
+        ),
     )
 
 
@@ -429,6 +445,9 @@ def _choose_the_layout() -> Exercise:
             "the host is slow, so do it once, or better, make the data in that layout."
         ),
         budgets=(
+            contribution.only_given(squared_lengths),
+            contribution.kernels_get("points"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "threads in a block",
                 32,
@@ -498,7 +517,16 @@ def _sums_of_four() -> Exercise:
             "A warp reads 512 bytes in one request and uses them all. Every kernel with wide loads "
             "needs a narrow path for the tail."
         ),
-        budgets=(Budget("request for each sector of `a`", 1, fetches, advice),),
+        budgets=(
+            Budget(
+                "request for each sector of `a`",
+                1,
+                fetches,
+                advice,
+                rule="It may ask for each sector of `a` only once.",
+                found="It asks {used} times.",
+            ),
+        ),
     )
 
 
@@ -672,7 +700,12 @@ def _take_turns() -> Exercise:
             "The code has no copies, but the pages still cross the bus at every turn. Managed "
             "memory is convenient here, and a reduction on the device would be faster."
         ),
-        budgets=(_copies(0, "Put the values in a cuda.managed_array, and launch on that."),),
+        budgets=(
+            contribution.only_given(square_distance),
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
+            budgets.copies(0, "Put the values in a cuda.managed_array, and launch on that."),
+        ),
         tolerance=1e-4,
     )
 

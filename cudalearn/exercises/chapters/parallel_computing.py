@@ -140,6 +140,8 @@ def _deal_in_hands() -> Exercise:
                 0,
                 by_the_wrong_worker,
                 "Let each worker write only the elements that it is dealt.",
+                rule="Each element must be written by the worker that it is dealt to.",
+                found="Other workers make {used} of the stores.",
             ),
         ),
     )

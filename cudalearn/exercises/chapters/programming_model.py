@@ -6,7 +6,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, contribution, teamwork
 from cudalearn.exercises.model import (
     Blank,
     Budget,
@@ -49,9 +49,6 @@ def _round_trip() -> Exercise:
         multiply[(a.size + 255) // 256, 256](device_a, device_b, device_out)
         return device_out.copy_to_host()
 
-    def copies(report: Report, _: Case) -> float:
-        return sum(span.activity in ("to device", "to host") for span in report.timeline)
-
     return Exercise(
         name="round_trip",
         chapter=2,
@@ -87,10 +84,11 @@ def _round_trip() -> Exercise:
             "also works, but copies all three both ways."
         ),
         budgets=(
-            Budget(
-                "copies between host and device",
+            contribution.only_given(multiply),
+            contribution.kernels_get("a", "b"),
+            contribution.KERNELS_FINISH,
+            budgets.copies(
                 3,
-                copies,
                 "Copy the inputs with cuda.to_device, and make the output with cuda.device_array.",
             ),
         ),
@@ -204,6 +202,15 @@ def _smooth_band() -> Exercise:
         if i < out.size:
             out[i] = smoothstep(a[i], -3, -1) - smoothstep(a[i], 0, 3)
 
+    calls_a_helper = Budget(
+        "device functions",
+        1,
+        lambda report, _: len(report.launch.sources) - 1,
+        "Keep `smoothstep` as a function of its own.",
+        at_least=True,
+        rule="The kernel must call a device function.",
+        found="It calls none.",
+    )
     return Exercise(
         name="smooth_band",
         chapter=2,
@@ -238,7 +245,7 @@ def _smooth_band() -> Exercise:
             "it into its caller, so the call costs nothing. Its plain numbers make this one "
             "compute in float64, which is the subject of a later exercise."
         ),
-        budgets=(budgets.stores_per_thread(),),
+        budgets=(budgets.stores_per_thread(), calls_a_helper),
     )
 
 
@@ -418,11 +425,15 @@ def _fuse() -> Exercise:
             "kernel can beat a chain of array operations."
         ),
         budgets=(
+            contribution.kernels_get("a", "b"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "bytes loaded and stored for each element",
                 12,
                 bytes_each,
                 "Keep what lies between the two steps in a variable, and load each input once.",
+                rule="It may load and store at most {limit} bytes for each element.",
+                found="It moves {used}.",
             ),
             Budget(
                 "flops on the GPU for each element",
@@ -430,7 +441,10 @@ def _fuse() -> Exercise:
                 flops_each,
                 "Do both steps in the kernel.",
                 at_least=True,
+                rule="Kernels must do at least {limit} flops for each element.",
+                found="They do {used}.",
             ),
+            teamwork.BUSY_LANES,
         ),
     )
 
@@ -614,6 +628,8 @@ def _any_shape() -> Exercise:
             "grid-stride loop over the rows lifts it altogether."
         ),
         budgets=(
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "threads for each element",
                 2,

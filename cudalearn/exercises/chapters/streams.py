@@ -8,7 +8,7 @@ import numpy as np
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
 from cudalearn.chapters.streams import capture, new_stream
-from cudalearn.exercises import schedules
+from cudalearn.exercises import contribution, schedules
 from cudalearn.exercises.model import Budget, Case, Exercise, floats
 from cudalearn.pictures.report import Report
 from cudalearn.pictures.source import source_of
@@ -88,7 +88,13 @@ def _own_stream_round_trip() -> Exercise:
             reading needs a wait. Each array in flight has its own part of the pinned memory:
             reusing one part for `a` and then `b` would overwrite `a` before it had been copied.
             """,
-        budgets=(schedules.no_default_stream(), schedules.only_pinned()),
+        budgets=(
+            contribution.only_given(larger),
+            contribution.kernels_get("a", "b"),
+            schedules.no_default_stream(),
+            schedules.only_pinned(),
+            schedules.one_wait(),
+        ),
     )
 
 
@@ -152,6 +158,9 @@ def _beside_the_default_stream() -> Exercise:
             does not, and in return nothing is ordered for you: both of its copies name the stream.
             """,
         budgets=(
+            contribution.only_given(slow_square),
+            contribution.kernels_get("a", "b"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "kernel running beside one in the default stream",
                 1,
@@ -159,6 +168,8 @@ def _beside_the_default_stream() -> Exercise:
                 "Queue your launches in a non-blocking stream, and then call the library.\n"
                 "Do not wait in between, as a copy to pageable memory would.",
                 at_least=True,
+                rule="One of your kernels must run beside the library's.",
+                found="None does.",
             ),
             schedules.length(2.5, "Queue both of your launches before you call the library."),
         ),
@@ -218,7 +229,11 @@ def _rows_side_by_side() -> Exercise:
             waited for all the kernels before it. Now one copy comes before the launches and one
             after, where that waiting is just what is needed.
             """,
-        budgets=(schedules.length(1.9, "Something between the launches waits for the kernels."),),
+        budgets=(
+            contribution.only_given(slow_peak),
+            contribution.kernels_get("a"),
+            schedules.length(1.9, "Something between the launches waits for the kernels."),
+        ),
     )
 
 
@@ -249,8 +264,9 @@ def _wait_for_an_event() -> Exercise:
         slow_add[4, 64, left](p, q, s, 1)
         return r.copy_to_host(), s.copy_to_host()
 
-    def naps(report: Report, _: Case) -> float:
-        return round(sum(1e3 * each.slept_seconds / each.threads for each in report.launches))
+    def keeps_naps(report: Report, _: Case) -> bool:
+        naps = (round(1e3 * each.slept_seconds / each.threads) for each in report.launches)
+        return sorted(naps) == [1, 1, 2, 2]
 
     return Exercise(
         name="wait_for_an_event",
@@ -288,9 +304,20 @@ def _wait_for_an_event() -> Exercise:
             across the way. Recorded after `r`, the event would make `s` wait for `r` as well.
             """,
         budgets=(
+            contribution.only_given(slow_add),
+            contribution.kernels_get("a", "b"),
+            contribution.KERNELS_FINISH,
             schedules.length(1.75, "Some kernel waits for one whose result it does not use."),
             schedules.queued_ahead(),
-            Budget("naps in all", 6, naps, "Keep each launch's naps as they were.", at_least=True),
+            Budget(
+                "naps in all",
+                1,
+                keeps_naps,
+                "Change only where the launches are queued, and what they wait for.",
+                at_least=True,
+                rule="It must make the same four launches, with the same naps.",
+                found="It makes others.",
+            ),
         ),
     )
 
@@ -323,6 +350,13 @@ def _pipeline_with_halo() -> Exercise:
         activities = [span.activity for span in report.timeline]
         return min(activities.count("to device"), activities.count("to host"))
 
+    own_streams = Budget(
+        "streams with a launch",
+        4,
+        lambda report, _: len({span.stream for span in schedules.kernels(report)}),
+        "Launch the kernel once for each chunk, in that chunk's stream.",
+        at_least=True,
+    )
     return Exercise(
         name="pipeline_with_halo",
         chapter=6,
@@ -358,6 +392,9 @@ def _pipeline_with_halo() -> Exercise:
             keeps Numba from freeing arrays that the streams are still using.
             """,
         budgets=(
+            contribution.only_given(slow_rises),
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "copies each way",
                 4,
@@ -367,6 +404,7 @@ def _pipeline_with_halo() -> Exercise:
             ),
             schedules.only_pinned(),
             schedules.length(1.9, "Queue all four chunks, in four streams, before any wait."),
+            own_streams,
         ),
     )
 
@@ -392,6 +430,22 @@ def _mend_the_staging() -> Exercise:
     def per_pair(report: Report, case: Case) -> float:
         return schedules.kernel_lengths(report) / ((len(case.arguments["frames"]) + 1) // 2)
 
+    def buffers(report: Report, case: Case) -> float:
+        """On the host or on the device. A frame that is not copied by itself counts as one."""
+        frames = case.arguments["frames"]
+        copies = [span for span in report.timeline if span.activity == "to device"]
+        staged = [span for span in copies if span.size == frames[0].nbytes]
+        ends = {span.source for span in staged}, {span.target for span in staged}
+        return max(map(len, ends)) + max(len(frames) - len(staged), 0)
+
+    two_buffers = Budget(
+        "buffers",
+        2,
+        buffers,
+        "Keep the two slots, and wait until one is free before you refill it.",
+        rule="Every frame must go from one of two pinned buffers to one of two on the device.",
+        found="It uses {used} places for them.",
+    )
     racy = source_of(mend_the_staging).replace("        stream.synchronize()\n", "")
     return Exercise(
         name="mend_the_staging",
@@ -418,13 +472,20 @@ def _mend_the_staging() -> Exercise:
             in would let it go on even sooner.
             """,
         budgets=(
+            contribution.only_given(slow_square),
+            contribution.kernels_get("frames"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "kernel lengths for each two frames, on the modelled timeline",
                 1.3,
                 per_pair,
                 "Only one frame is in flight. Wait only for the slot that you are about to refill.",
+                rule="On the modelled timeline, two frames may take at most {limit} times as "
+                "long as one kernel.",
+                found="They take {used} times as long.",
             ),
             schedules.only_pinned(),
+            two_buffers,
         ),
     )
 
@@ -485,7 +546,12 @@ def _work_while_you_wait() -> Exercise:
             to a pinned array or, as here, do the chore first. That needs no stream at all, since
             a launch never waits.
             """,
-        budgets=(schedules.length(1.5, "The host waits for the kernel before it does its chore."),),
+        budgets=(
+            contribution.only_given(slow_square),
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
+            schedules.length(1.5, "The host waits for the kernel before it does its chore."),
+        ),
     )
 
 
@@ -522,6 +588,14 @@ def _replay_the_steps() -> Exercise:
     def per_step(report: Report, case: Case) -> float:
         return float(1e6 * max(span.end for span in report.timeline) / case.arguments["steps"])
 
+    every_step = Budget(
+        "steps without a launch",
+        0,
+        lambda report, case: case.arguments["steps"] - len(report.launches),
+        "A graph saves calls by the host. The GPU still runs the kernel once for each step.",
+        rule="The kernel must run once for each step.",
+        found="It misses {used} of them.",
+    )
     return Exercise(
         name="replay_the_steps",
         chapter=6,
@@ -561,12 +635,18 @@ def _replay_the_steps() -> Exercise:
             127 steps the host makes 10 captures, 12 replays and 7 launches, in place of 127.
             """,
         budgets=(
+            contribution.only_given(stir),
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "microseconds a step, on the modelled timeline",
                 16,
                 per_step,
                 "Every call costs the host 25 µs. Capture a few steps, and replay them often.",
+                rule="On the modelled timeline, a step may take at most {limit} microseconds.",
+                found="It takes {used}.",
             ),
+            every_step,
         ),
     )
 

@@ -33,8 +33,9 @@ def samples():
 
 WRONG = {
     "products_by_label": [
-        ("cuda.atomic.add(out, label, 0)", "out[label]", "race"),
-        ("if found == seen:", "if True:", "results"),
+        ("found = cuda.atomic.cas(out, label, seen, ", "found = out[label] = (", "race"),
+        ("if found == seen:", "if True:", "race"),
+        ("if found == seen:", "if found > 0:", "results"),
         ("seen = found", "pass", "endless-loop"),
         (
             "    if i < a.size:",
@@ -54,7 +55,7 @@ WRONG = {
         (
             "range(cuda.grid(1), a.size, cuda.gridsize(1))",
             "range(cuda.threadIdx.x, a.size, cuda.blockDim.x)",
-            "input elements read by any one thread",
+            "elements read by any one thread",
         ),
     ],
 }

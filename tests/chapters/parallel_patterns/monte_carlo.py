@@ -39,7 +39,7 @@ WRONG = {
         (
             "if i < states.size:\n        for _ in range(i, trials, states.size):",
             "if i == 0:\n        for t in range(trials):\n            i = t % states.size",
-            "global loads by any one thread",
+            "loads from global memory by any one thread",
         ),
     ],
 }

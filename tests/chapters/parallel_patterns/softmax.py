@@ -32,7 +32,7 @@ WRONG = {
         (
             "for row in range(y, rows, 8):\n        top =",
             "for row in range(rows):\n        top =",
-            "global loads by any one thread",
+            "loads from global memory by any one thread",
         ),
     ],
     "attend_in_one_pass": [

@@ -28,4 +28,4 @@ def stores(limit: int, space: str) -> Budget:
         return most_by_one_thread(report, lambda t: t.kind == "store" and t.array.space == space)
 
     advice = "Share the elements out among the threads of the block."
-    return Budget(f"stores to {space} memory by any one thread", limit, used, advice)
+    return budgets.for_any_thread(limit, "store", used, advice, f" to {space} memory")

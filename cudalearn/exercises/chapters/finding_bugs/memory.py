@@ -7,6 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
+from cudalearn.exercises import teamwork
 from cudalearn.exercises.chapters.finding_bugs import costs
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, integers
 from cudalearn.intrinsics import load4
@@ -88,7 +89,12 @@ def _mend_the_last_tile() -> Exercise:
                 31,  # room to read a last, short piece straight from the vector
                 extra_loads,
                 "Let the block load each whole piece of the vector once, into the tile.",
+                rule="A thread may load from `vector` once for each tile, and at most {limit} "
+                "times more.",
+                found="One loads from it {used} times more.",
             ),
+            teamwork.PASS_VALUES,
+            teamwork.SHARED_WORK,
         ),
     )
 
@@ -152,6 +158,9 @@ def _mend_the_wide_loads() -> Exercise:
                 6,
                 extra_loads,
                 "A row that starts at a bad address reaches a good one within three elements.",
+                rule="A thread may make one load for every four elements of its row, and at "
+                "most {limit} more.",
+                found="One makes {used} more.",
             ),
         ),
     )
@@ -217,7 +226,12 @@ def _mend_the_bins() -> Exercise:
             just left half of the result unwritten. A loop that strides by the size of the block
             is right for too many threads and for too few.
             """,
-        budgets=(costs.stores(4, "shared"), costs.stores(4, "global")),
+        budgets=(
+            costs.stores(4, "shared"),
+            costs.stores(4, "global"),
+            teamwork.PASS_VALUES,
+            teamwork.SHARED_WORK,
+        ),
     )
 
 

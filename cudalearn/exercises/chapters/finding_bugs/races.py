@@ -8,7 +8,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets, schedules
+from cudalearn.exercises import budgets, contribution, schedules, teamwork
 from cudalearn.exercises.chapters.shared_memory import costs as tile_costs
 from cudalearn.exercises.chapters.streams import slow_square
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, floats
@@ -74,7 +74,11 @@ def _mend_the_second_sum() -> Exercise:
             protecting from those reads too. A barrier between the two calls would do, but in the
             helper it also saves the next caller.
             """,
-        budgets=(tile_costs.shared_bytes(256), tile_costs.loads_by_one_thread(40)),
+        budgets=(
+            tile_costs.shared_bytes(256),
+            tile_costs.loads_by_one_thread(40),
+            teamwork.PASS_VALUES,
+        ),
         tolerance=1e-4,
     )
 
@@ -131,7 +135,11 @@ def _mend_the_elimination() -> Exercise:
             thread writes what another reads, and the zeros are filled in at the end. Writing to a
             second matrix, or saving the multipliers in a launch of their own, also works.
             """,
-        budgets=(budgets.stores_per_thread(40),),
+        budgets=(
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
+            budgets.stores_per_thread(40),
+        ),
         tolerance=1e-4,
     )
 
@@ -191,12 +199,17 @@ def _mend_the_join() -> Exercise:
             Wait after each record, or give each worker an event of its own.
             """,
         budgets=(
+            contribution.only_given(slow_square, add_rows),
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "launch more than there are rows",
                 1,
                 lambda report, case: len(report.launches) - len(case.arguments["a"]),
                 "Keep a launch for each row, and the one that adds them up.",
                 at_least=True,
+                rule="It must have a launch for each row, and one more.",
+                found="It has fewer.",
             ),
             schedules.queued_ahead(),
             schedules.no_default_stream(),

@@ -7,7 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, contribution
 from cudalearn.exercises.chapters.finding_bugs import costs
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, integers
 from cudalearn.pictures.report import Report
@@ -104,17 +104,23 @@ def _mend_the_launch() -> Exercise:
             quiet wrong result. Now the size of the block affects only the speed.
             """,
         budgets=(
+            contribution.kernels_get("a"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "loads by any one thread",
                 256,
                 lambda report, _: costs.most_by_one_thread(report, lambda t: t.kind == "load"),
                 "Share each row out among a warp of threads or more, in both steps.",
+                rule="No thread may make more than {limit} loads.",
+                found="One makes {used}.",
             ),
             Budget(
                 "steps left to the host",
                 0,
                 _steps_left_to_the_host,
                 "Find each row's least value in a kernel, and subtract it in a kernel.",
+                rule="Kernels must both find the least value and subtract it.",
+                found="The host does {used} of those steps.",
             ),
         ),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, teamwork
 from cudalearn.exercises.chapters.finding_bugs import costs
 from cudalearn.exercises.chapters.shared_memory import costs as tile_costs
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, integers
@@ -81,7 +81,11 @@ def _mend_the_rounds() -> Exercise:
                 8,
                 loads_per_round,
                 "Stop after the first round in which no thread of the block improves.",
+                rule="No thread may make more than {limit} loads for each round that the "
+                "prices need.",
+                found="One makes {used}.",
             ),
+            teamwork.PASS_VALUES,
         ),
     )
 
@@ -163,10 +167,14 @@ def _mend_the_short_warp() -> Exercise:
                 2,
                 extra_loads,
                 "Let each thread load its own element, and add up each warp with shuffles.",
+                rule="A thread may load from `a` once for each lane of a short warp, and at "
+                "most {limit} times more.",
+                found="One loads from it {used} times more.",
             ),
             budgets.total(
                 "atomic collisions", 0, "atomic_collisions", "Add up each warp with shuffles."
             ),
+            teamwork.SHUFFLES,
         ),
     )
 
@@ -252,6 +260,9 @@ def _mend_the_probing() -> Exercise:
                 4,
                 loads_per_probe,
                 "Stop at the key, at an empty slot, or when you have been once round the table.",
+                rule="No thread may load from `table` more than {limit} times for each slot of "
+                "the longest search.",
+                found="One does so {used} times.",
             ),
         ),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Blank, Case, Exercise
 
@@ -89,6 +89,7 @@ def _drop_repeats() -> Exercise:
         budgets=(
             budgets.total("atomics", 0, "atomic_requests", unordered),
             replace(costs.loads_by_one_thread(120), advice=shared_out),
+            teamwork.PASS_VALUES,
         ),
     )
 

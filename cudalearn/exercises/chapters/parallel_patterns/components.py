@@ -8,6 +8,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
+from cudalearn.exercises import contribution, teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise
 from cudalearn.pictures.report import Report
@@ -118,7 +119,10 @@ def _steps_through_the_maze() -> Exercise:
                 20,
                 loads,
                 "Let each thread look only at its own square's neighbours.",
+                rule="No thread may make more than {limit} loads for each step of the longest way.",
+                found="One makes {used}.",
             ),
+            teamwork.PASS_VALUES,
         ),
     )
 
@@ -250,6 +254,8 @@ def _patch_areas() -> Exercise:
             "bounding box would take the same three launches, with other atomics."
         ),
         budgets=(
+            contribution.kernels_get("colours"),
+            contribution.KERNELS_FINISH,
             Budget(
                 "launches",
                 8,
@@ -262,12 +268,16 @@ def _patch_areas() -> Exercise:
                 threads_per_pixel,
                 "Size the grid so that it covers the image.",
                 at_least=True,
+                rule="Every launch must have a thread for each pixel.",
+                found="One has fewer.",
             ),
             Budget(
                 "areas left to the host or to another pixel's thread",
                 0,
                 areas_not_stored,
                 "Count in a kernel, and let each pixel's thread store its area.",
+                rule="Each pixel's own thread must store its area.",
+                found="For {used} of the pixels, it does not.",
             ),
         ),
     )

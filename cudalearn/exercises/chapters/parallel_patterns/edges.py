@@ -7,6 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
+from cudalearn.exercises import teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Blank, Case, Exercise, blocks_for, floats
 
@@ -74,7 +75,7 @@ def _blur_in_two_passes() -> Exercise:
             "of the square, with at most 21 loads a thread in place of 49. Here shared memory "
             "does what no cache can, since it holds sums that were never in global memory."
         ),
-        budgets=(replace(costs.loads_by_one_thread(48), advice=advice),),
+        budgets=(replace(costs.loads_by_one_thread(48), advice=advice), teamwork.PASS_VALUES),
     )
 
 

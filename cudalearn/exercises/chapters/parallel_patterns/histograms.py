@@ -8,7 +8,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, teamwork
 from cudalearn.exercises.model import Budget, Case, Exercise, blocks_for
 from cudalearn.pictures.report import Report
 
@@ -27,7 +27,14 @@ def _most_elements_read(report: Report, _: Case) -> float:
 
 
 def _elements_read(limit: int, advice: str) -> Budget:
-    return Budget("input elements read by any one thread", limit, _most_elements_read, advice)
+    return Budget(
+        "elements read by any one thread",
+        limit,
+        _most_elements_read,
+        advice,
+        rule="No thread may read more than {limit} elements.",
+        found="One reads {used}.",
+    )
 
 
 def _global_atomics_per_label(report: Report, case: Case) -> float:
@@ -54,7 +61,7 @@ def _products_by_label() -> Exercise:
         i = cuda.grid(1)
         if i < a.size:
             value, label = a[i], labels[i]
-            seen = cuda.atomic.add(out, label, 0)
+            seen = out[label]
             while True:
                 found = cuda.atomic.cas(out, label, seen, seen * value % 10007)
                 if found == seen:
@@ -69,7 +76,7 @@ def _products_by_label() -> Exercise:
             "Each element of `a` has a label. Multiply it into `out[label]`, modulo 10007, so "
             "that the order makes no difference. There is a thread for each element. The "
             "starter has the right arithmetic, but it loses updates, and no ready-made atomic "
-            "multiplies. Touch `out` only with atomics, even to read it."
+            "multiplies."
         ),
         specification=specification,
         cases=cases,
@@ -85,7 +92,7 @@ def _products_by_label() -> Exercise:
         hints=(
             "How can a thread store its product only if the old value is still there?",
             "When `cas` fails it returns what it found. What must be worked out again from that?",
-            "A plain read of `out` races with the other threads' atomics. Add 0 to it instead.",
+            "The first read of `out` is only a guess. If it is out of date, `cas` will say so.",
         ),
         solution=(products_by_label,),
         explanation=(
@@ -93,7 +100,10 @@ def _products_by_label() -> Exercise:
             "was found. Any function of one word can be made atomic like this. A swap fails "
             "only because another succeeded, so some thread is always getting on."
         ),
-        budgets=(_elements_read(2, "Let each thread bring its own element to the result."),),
+        budgets=(
+            _elements_read(3, "Let each thread bring its own element to the result."),
+            teamwork.PASS_VALUES,
+        ),
     )
 
 
@@ -161,9 +171,12 @@ def _coldest_by_station() -> Exercise:
                 1,
                 _global_atomics_per_label,
                 "Find the block's own minima in shared memory first.",
+                rule="A block may make only one global atomic for each station.",
+                found="Yours make {used}.",
             ),
             _elements_read(64, "Share the readings out among all the threads of the grid."),
             budgets.sectors_per_request("load", 5),
+            teamwork.PASS_VALUES,
         ),
     )
 

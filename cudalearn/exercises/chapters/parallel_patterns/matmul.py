@@ -7,6 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
+from cudalearn.exercises import teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, floats
 from cudalearn.pictures.report import Report
@@ -96,6 +97,8 @@ def _all_distances() -> Exercise:
             _loads_for_each_term(0.1, ("global",), "Let the block share tiles of both matrices."),
             costs.COALESCED[0],
             costs.NO_CONFLICTS,
+            teamwork.PASS_VALUES,
+            teamwork.SHARED_WORK,
         ),
         tolerance=1e-4,
     )
@@ -175,6 +178,7 @@ def _fares_with_one_change() -> Exercise:
             _loads_for_each_term(
                 0.7, ("global", "shared"), "Load a fare once, and use it for several results."
             ),
+            teamwork.SHARED_WORK,
         ),
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Budget, Case, Exercise, blocks_for
 from cudalearn.pictures.report import Report
@@ -102,11 +102,15 @@ def _draws_to_pass_one() -> Exercise:
                 1,
                 _global_atomics_per_warp,
                 "Count in a register, and add up the warp's counts before the atomic.",
+                rule="A warp may make only one atomic on global memory.",
+                found="Yours make {used} each.",
             ),
             replace(
                 costs.loads_by_one_thread(100, "global"),
                 advice="Let each thread run the trials of one state.",
             ),
+            teamwork.PASS_VALUES,
+            teamwork.SHARED_WORK,
         ),
     )
 

@@ -1,6 +1,7 @@
 """Lesson 8.2: prefix sums."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
 from cudalearn.chapters.parallel_patterns.scans import block_scan
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, contribution, teamwork
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, floats, integers
 from cudalearn.pictures.report import Report
 
@@ -104,7 +105,7 @@ def _fill_the_gaps() -> Exercise:
             "of its operation. It need not be commutative. Another good way is a running "
             "maximum of the indices that have a reading."
         ),
-        budgets=(_NO_WALKING, _FEW_ROUNDS),
+        budgets=(_NO_WALKING, _FEW_ROUNDS, teamwork.PASS_VALUES),
     )
 
 
@@ -174,7 +175,7 @@ def _running_balance() -> Exercise:
             "and recursive filters are scanned this way. With factors of only 0 and 1 it is a "
             "segmented scan, which starts afresh at each 0."
         ),
-        budgets=(_NO_WALKING, _FEW_ROUNDS),
+        budgets=(_NO_WALKING, _FEW_ROUNDS, teamwork.PASS_VALUES),
         tolerance=1e-3,
     )
 
@@ -255,6 +256,7 @@ def _scan_in_three_trips() -> Exercise:
             "result of the thread before."
         ),
         budgets=(
+            contribution.kernels_get("a"),
             Budget(
                 "trips of the array through global memory",
                 3.75,
@@ -263,6 +265,9 @@ def _scan_in_three_trips() -> Exercise:
                     / case.arguments["a"].nbytes
                 ),
                 "Store each element only when it is finished, and keep the accesses coalesced.",
+                rule="Its loads and stores in global memory may add up to {limit} times the "
+                "array's size.",
+                found="They add up to {used} times that.",
             ),
             budgets.total("atomics", 0, "atomic_requests", "Let a launch wait for the last one."),
             Budget(
@@ -272,6 +277,8 @@ def _scan_in_three_trips() -> Exercise:
                     case.arguments["a"].size / max(launch.threads for launch in report.launches)
                 ),
                 "One block would leave the rest of the GPU idle. Give each piece a block.",
+                rule="Its largest launch must have a thread for every {limit} elements.",
+                found="It has one for every {used}.",
             ),
             Budget(
                 "flop on the device for each element",
@@ -281,13 +288,14 @@ def _scan_in_three_trips() -> Exercise:
                 ),
                 "Do the additions in kernels, on float32 values.",
                 at_least=True,
+                rule="Kernels must do at least one flop for each element.",
+                found="They do {used}.",
             ),
-            Budget(
-                "of the results finished by a kernel",
-                0.99,
-                _share_of_totals_stored,
-                "Add the carries in a kernel, not on the host.",
-                at_least=True,
+            replace(
+                contribution.KERNELS_FINISH,
+                limit=0.99,
+                used=_share_of_totals_stored,
+                advice="Add the carries in a kernel, not on the host.",
             ),
         ),
     )

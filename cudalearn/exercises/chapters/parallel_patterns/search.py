@@ -7,7 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Blank, Case, Exercise, blocks_for, floats
 
@@ -139,7 +139,7 @@ def _merge_by_place() -> Exercise:
             "is known as the merge path. Libraries use it to find where each thread's share of "
             "`out` begins, and merge the few elements after that one by one."
         ),
-        budgets=(budgets.sectors_per_request("store", 4), _FEW_LOADS),
+        budgets=(budgets.sectors_per_request("store", 4), _FEW_LOADS, teamwork.SHARED_WORK),
     )
 
 

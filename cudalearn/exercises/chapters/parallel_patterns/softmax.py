@@ -9,16 +9,20 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Blank, Case, Exercise, blocks_for, floats
 
 
 def _scores(rng: np.random.Generator, lines: int, length: int) -> np.ndarray:
-    """Lines far above and below zero by turns, and in the last a score that towers over its own."""
+    """Lines far above and below zero by turns, and in the last a score that towers over its own.
+
+    Every other line is masked with -inf: at its start, and at all that its first worker gets.
+    """
     levels = rng.uniform(1000, 2000, (lines, 1)) * (-1) ** np.arange(lines)[:, None]
     scores = floats(rng, lines, length) + levels.astype(np.float32)
     scores[-1, -2] += 900
+    scores[::2, : length // 3] = scores[::2, ::8] = -math.inf
     return scores
 
 
@@ -61,7 +65,8 @@ def _softmax_of_columns() -> Exercise:
         task=(
             "Make each column of `out` the softmax of that column of `a`. A block of 32 × 8 "
             "threads has 32 columns, so eight threads can share each one. The scores may be "
-            "far above or far below zero."
+            "far above or far below zero. Some may be -inf, to get a weight of 0, but never a "
+            "whole column."
         ),
         specification=specification,
         cases=cases,
@@ -92,6 +97,7 @@ def _softmax_of_columns() -> Exercise:
                 costs.loads_by_one_thread(100, "global"),
                 advice="Give each of a column's eight threads an eighth of its rows.",
             ),
+            teamwork.PASS_VALUES,
         ),
         tolerance=1e-4,
     )
@@ -137,7 +143,8 @@ def _attend_in_one_pass() -> Exercise:
         task=(
             "For each row, find the mean of the values in `b`, weighted by the softmax of the "
             "scores in `a`. A block is one warp, and has one row, of any length. Read each "
-            "element only once. The scores may be far above or far below zero."
+            "element only once. The scores may be far above or far below zero. Some may be -inf, "
+            "to get a weight of 0, but never a whole row."
         ),
         specification=specification,
         cases=cases,
@@ -164,6 +171,7 @@ def _attend_in_one_pass() -> Exercise:
             replace(costs.loads_by_one_thread(400), advice="Share the row among the lanes."),
             replace(costs.shared_bytes(1024), advice=no_copy),
             budgets.total("stores to local arrays", 0, "local_store_requests", no_copy),
+            teamwork.PASS_VALUES,
         ),
         tolerance=1e-4,
     )

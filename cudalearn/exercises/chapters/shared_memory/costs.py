@@ -3,7 +3,7 @@
 import inspect
 import math
 
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, teamwork
 from cudalearn.exercises.model import Budget, Case
 from cudalearn.pictures.report import Report
 from cudalearn.sim.gpus import WARP_SIZE
@@ -56,6 +56,18 @@ ONE_LOAD_EACH = Budget(
     1,
     _loads_per_element,
     "Let one thread load each element, and pass it on to the others that need it.",
+    rule="It may load each input element from global memory only once.",
+    found="It loads each {used} times, on average.",
+)
+HANDED_OVER = Budget(
+    "squares that are not handed over",
+    WARP_SIZE,  # those of the last block itself
+    lambda report, case: (
+        case.arguments["a"].size - teamwork.passed_on(report.launch, "global", between_blocks=True)
+    ),
+    "Keep the starter's plan, and add only barriers and fences.",
+    rule="The last block must read the squares that the other blocks wrote.",
+    found="It does not.",
 )
 NO_CONFLICTS = budgets.total(
     "bank conflicts",

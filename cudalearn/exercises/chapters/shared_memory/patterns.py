@@ -7,7 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Blank, Case, Exercise, blocks_for, floats, integers
 
@@ -79,10 +79,7 @@ def _place_of_largest() -> Exercise:
             "grouping matters. Here the things are pairs of a value and an index, and "
             "breaking ties by index is what makes the order not matter."
         ),
-        budgets=(
-            costs.loads_by_one_thread(64),
-            costs.NO_CONFLICTS,
-        ),
+        budgets=(costs.loads_by_one_thread(64), costs.NO_CONFLICTS, teamwork.PASS_VALUES),
     )
 
 
@@ -149,6 +146,7 @@ def _row_dot_products() -> Exercise:
             costs.barriers_per_warp(10),
             costs.loads_by_one_thread(64),
             budgets.sectors_per_request("load", 5),
+            teamwork.PASS_VALUES,
         ),
     )
 
@@ -212,6 +210,8 @@ def _turn_through_a_tile() -> Exercise:
         budgets=(
             *costs.COALESCED,
             costs.NO_CONFLICTS,
+            teamwork.through_a_tile("a"),
+            teamwork.SHARED_WORK,
         ),
     )
 
@@ -276,6 +276,8 @@ def _plus_its_transpose() -> Exercise:
             *costs.COALESCED,
             costs.NO_CONFLICTS,
             costs.shared_bytes(4096),
+            teamwork.through_a_tile("a"),
+            teamwork.SHARED_WORK,
         ),
     )
 
@@ -335,7 +337,11 @@ def _window_maximum() -> Exercise:
             "832. Filling the tile in a loop that steps by the block's size works for a halo "
             "of any width."
         ),
-        budgets=(costs.loads_by_one_thread(3, "global"),),
+        budgets=(
+            costs.loads_by_one_thread(3, "global"),
+            teamwork.PASS_VALUES,
+            teamwork.SHARED_WORK,
+        ),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import budgets
+from cudalearn.exercises import budgets, teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Blank, Case, Exercise, blocks_for, floats, integers
 
@@ -73,7 +73,7 @@ def _ranks_in_block() -> Exercise:
             "over 4,000. Counting the smaller elements is also a way to sort: where all "
             "differ, an element's rank is its place."
         ),
-        budgets=(costs.ONE_LOAD_EACH,),
+        budgets=(costs.ONE_LOAD_EACH, teamwork.PASS_VALUES, teamwork.SHARED_WORK),
     )
 
 
@@ -146,7 +146,7 @@ def _spread_heat() -> Exercise:
             "tiles, read in turn, one barrier a step is enough, because nobody writes to the "
             "tile that is being read."
         ),
-        budgets=(costs.ONE_LOAD_EACH,),
+        budgets=(costs.ONE_LOAD_EACH, teamwork.PASS_VALUES, teamwork.SHARED_WORK),
     )
 
 
@@ -205,6 +205,8 @@ def _ring_convolution() -> Exercise:
         budgets=(
             costs.ONE_LOAD_EACH,
             costs.only_dynamic_shared_memory(),
+            teamwork.PASS_VALUES,
+            teamwork.SHARED_WORK,
         ),
     )
 
@@ -268,6 +270,8 @@ def _staggered_row_sums() -> Exercise:
             costs.NO_CONFLICTS,
             costs.shared_bytes(4096),
             budgets.sectors_per_request("load", 4),
+            teamwork.through_a_tile("a"),
+            teamwork.SHARED_WORK,
         ),
     )
 
@@ -347,7 +351,7 @@ def _hand_over() -> Exercise:
             "`check` does not notice if the one after the ticket is missing, but without it a GPU "
             "may read old values."
         ),
-        budgets=(costs.ONE_LOAD_EACH,),
+        budgets=(costs.ONE_LOAD_EACH, costs.HANDED_OVER, teamwork.SHARED_WORK),
     )
 
 
@@ -406,6 +410,8 @@ def _pad_the_strip() -> Exercise:
             *costs.COALESCED,
             costs.NO_CONFLICTS,
             costs.shared_bytes(1280),
+            teamwork.through_a_tile("a"),
+            teamwork.SHARED_WORK,
         ),
     )
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
+from cudalearn.exercises import teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Blank, Case, Exercise, blocks_for, floats, integers
 
@@ -63,7 +64,7 @@ def _warp_running_totals() -> Exercise:
             "Each step doubles the number of elements that a lane has added, so five steps "
             "cover the warp. This is a prefix sum, which chapter 8 extends to whole arrays."
         ),
-        budgets=(*costs.REGISTERS_ONLY,),
+        budgets=(*costs.REGISTERS_ONLY, teamwork.SHUFFLES),
     )
 
 
@@ -112,7 +113,7 @@ def _centre_in_eights() -> Exercise:
             "A butterfly leaves the total in every lane, with no broadcast afterwards. It "
             "needs no width either: flipping bits below 8 never leaves the group."
         ),
-        budgets=(*costs.REGISTERS_ONLY,),
+        budgets=(*costs.REGISTERS_ONLY, teamwork.SHUFFLES),
     )
 
 
@@ -173,7 +174,7 @@ def _positives_first() -> Exercise:
             "One ballot tells every lane about all 32, and counting bits turns that into a "
             "place. This is the heart of stream compaction and of radix sort."
         ),
-        budgets=(*costs.REGISTERS_ONLY,),
+        budgets=(*costs.REGISTERS_ONLY, teamwork.SHUFFLES),
     )
 
 
