@@ -111,10 +111,18 @@ def grade(
         Path | None, typer.Option(metavar="FILE", help="The marks. Default: marks.csv in --out.")
     ] = None,
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="For feedback pages and Gradescope's results.")
-    ] = Path("grading"),
+        Path | None,
+        typer.Option(metavar="DIR", help="For one assignment's feedback. Default: grading."),
+    ] = None,
     chapter: Annotated[
         list[int] | None, typer.Option(metavar="N", help="Only this chapter. May be repeated.")
+    ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this exercise. May be repeated.")
+    ] = None,
+    points: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=N", help="What an exercise is worth. May be repeated."),
     ] = None,
     exercises: Annotated[
         list[Path] | None,
@@ -145,10 +153,13 @@ def grade(
 
     request = Request(
         paths=paths,
-        csv=csv or out / "marks.csv",
+        csv=csv,
         out=out,
         chapters=chapter or [],
-        own_files=exercises or [],
+        only=only or [],
+        points=points or [],
+        course_files=exercises or [],
+        notebooks=workbook.shipped(),
         seed=seed,
         jobs=jobs,
         seconds=timeout,

@@ -5,8 +5,8 @@ import sys
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from cudalearn.exercises.grading import reports
-from cudalearn.exercises.grading.batch import Batch, Request
+from cudalearn.exercises.grading import batch, feedback
+from cudalearn.exercises.grading.marks import added
 from cudalearn.pictures.units import counted
 
 
@@ -16,27 +16,44 @@ def _say(text: str) -> None:
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
-def run(request: Request, *, strict: bool) -> int:
-    batch = Batch(request)
-    count = len(batch.submissions)
-    with batch.begun() as settings:
+def _summarise(run: batch.Batch, *, strict: bool) -> None:
+    for submission in run.submissions:
+        name, sheet = submission.name, run.sheets[submission.name]
+        _say(f"{feedback.one_line(name)}: {sheet.total(run.points)} of {added(run.points)}")
+        lines = feedback.problems(sheet) if strict else list(sheet.notes)
+        if len(submission.paths) > 1:
+            lines.append(
+                f"These files are one student's, from Canvas: {', '.join(submission.paths)}"
+            )
+        if name in run.replaced:
+            lines.append(
+                f"Its earlier marks differ, and are in {run.store.folder_of(name)}/earlier."
+            )
+        for line in lines:
+            _say(f"  {feedback.one_line(line)}")
+    if run.reused:
+        _say(f"Kept from an earlier run with this seed: {len(run.reused)} of {len(run.sheets)}.")
+    if run.old_table:
+        _say(f"The table as it was before is in {run.old_table}.")
+    _say(f"Marks are in {run.csv}, and feedback is in {run.store.folder / 'students'}.")
+
+
+def run(request: batch.Request, *, strict: bool) -> int:
+    with batch.begun(request) as begun:
+        count = len(begun.submissions)
+        if begun.store.folder != request.outer_folder:
+            _say(f"{request.outer_folder} holds another assignment, so this goes beside it.")
         _say(
             f"Grading {counted(count, 'submission')} on "
-            f"{counted(len(settings.exercises), 'exercise')}. To repeat: --seed {settings.seed}"
+            f"{counted(len(begun.points), 'exercise')}. To repeat: --seed {begun.seed}"
         )
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         try:
             with Progress(*columns, console=Console(stderr=True)) as bar:
                 task = bar.add_task("Grading", total=count)
-                batch.run(settings, lambda: bar.advance(task))
+                begun.run(lambda: bar.advance(task))
         except KeyboardInterrupt:
-            _say(f"Interrupted with {len(batch.sheets)} of {count} kept. Run it again to go on.")
+            _say(f"Interrupted with {len(begun.sheets)} of {count} kept. Run it again to go on.")
             return 130
-    for name, sheet in batch.sheets.items():
-        _say(f"{reports.one_line(name)}: {sheet.total} of {len(sheet.marks)}")
-        for line in reports.problems(sheet) if strict else sheet.notes:
-            _say(f"  {reports.one_line(line)}")
-    if batch.reused:
-        _say(f"Kept from an earlier run with this seed: {len(batch.reused)} of {count}.")
-    _say(f"Marks are in {request.csv}, and feedback is in {request.out / 'students'}.")
-    return int(strict and any(sheet.total < len(sheet.marks) for sheet in batch.sheets.values()))
+    _summarise(begun, strict=strict)
+    return int(strict and not all(all(sheet.solved.values()) for sheet in begun.sheets.values()))

@@ -1,42 +1,28 @@
 """`cudalearn grade` from end to end, with real worker processes."""
 
-import csv
 import json
-import os
 import random
 import re
+import zipfile
 from pathlib import Path
 
 import pytest
 from rich.progress import Progress
-from typer.testing import CliRunner
 
-from cudalearn import check, exercise, hint, solution
-from cudalearn.cli import app
-from cudalearn.exercises import add_exercises, catalogue
-from tests.grading import classroom
-
-MANUAL = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
-COURSE, ANSWER = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
-OWN = ("--exercises", "course.py", "--chapter", "101")
-
-
-@pytest.fixture(autouse=True)
-def _course_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
-    monkeypatch.setattr(catalogue, "_added", {})
-    Path("course.py").write_text(COURSE)
-    Path("class").mkdir()
-
-
-def grade(*arguments):
-    return CliRunner().invoke(app, ["grade", *arguments], catch_exceptions=False)
-
-
-def rows(path="grading/marks.csv"):
-    with open(path, encoding="utf-8-sig", newline="") as table:
-        return list(csv.DictReader(table))
+from tests.grading import (
+    ANSWER,
+    CHECK,
+    COURSE,
+    IMPORTS,
+    OWN,
+    WRONG_ANSWER,
+    classroom,
+    grade,
+    kernel,
+    notebook,
+    rows,
+    write,
+)
 
 
 def test_each_mishap_costs_only_what_it_touches():
@@ -68,7 +54,7 @@ def test_endless_loop_is_ended_and_the_next_answer_is_graded():
     Path("a.py").write_text("while True:\n    rectify = 1\nafter = 2")
     assert grade("a.py", *OWN, "--timeout", "6", "--strict").exit_code == 1
     first, second = rows()[0]["problems"].split(" | ")
-    assert first == "rectify: It went over the time limit of 6 s."
+    assert first == "rectify: a.py, line 1 failed: It went over the time limit of 6 s."
     assert second.startswith("after: The answer must be a kernel")
 
 
@@ -83,7 +69,7 @@ def test_interrupted_run_goes_on_with_its_seed(monkeypatch):
         patch.setattr(Progress, "advance", interrupt)
         first = grade("class", *OWN, "--jobs", "1")
     assert first.exit_code == 130
-    Path("class/student-002.py").write_text(ANSWER.replace("max(", "min("))
+    Path("class/student-002.py").write_text(WRONG_ANSWER)
     assert "with this seed: 1 of 2" in grade("class", *OWN).output
     seed = re.search(r"--seed (\d+)", first.output)[1]
     assert [(row["total"], row["seed"]) for row in rows()] == [("1", seed), ("0", seed)]
@@ -95,7 +81,7 @@ def test_interrupted_run_goes_on_with_its_seed(monkeypatch):
 
 
 def test_repository_passes_ci_with_its_best_file():
-    Path("draft.py").write_text(ANSWER.replace("max(", "min("))
+    Path("draft.py").write_text(WRONG_ANSWER)
     Path("empty.py").touch()
     Path("helper.py").write_text("FLOOR = 0")
     final = ANSWER.replace("], 0)", "], FLOOR)")
@@ -116,6 +102,10 @@ def test_repository_passes_ci_with_its_best_file():
         (["course.py", "--csv", "course.py"], "cannot take the marks"),
         (["course.py", "--out", "."], "holds submissions"),
         (["course.py", "--exercises", "absent.py"], "no file of exercises"),
+        (["course.py", "--only", "add_tne"], "Did you mean 'add_ten'"),
+        (["course.py", "--only", "add_ten", "--chapter", "1"], "is in chapter 0"),
+        (["course.py", "--points", "add_ten=-1"], "NAME=NUMBER"),
+        (["course.py", "--points", "saxpy=2", "--chapter", "0"], "not being graded"),
         (["course.py", "--memory", "5"], "could not start"),
     ],
 )
@@ -126,29 +116,34 @@ def test_bad_request_gets_a_plain_error(arguments, words):
     assert Path("course.py").read_text() == COURSE
 
 
-def test_own_exercise_works_in_a_notebook():
-    namespace = {}
-    exec(ANSWER, namespace)
-    add_exercises("course.py")  # as when the cell is run again
-    assert check("rectify", namespace["rectify"]).passed
-    assert "hint" not in repr(exercise("rectify"))
-    assert "without hints" in repr(hint("rectify"))
-    assert "without a solution" in repr(solution("rectify"))
+def test_what_hangs_or_dies_between_two_checks_costs_nothing():
+    hangs = f"def round_trip(a, b):\n    while True: pass\n{kernel()}"
+    main = f'def main():\n    check("round_trip", round_trip)\n    {CHECK}\nmain()'
+    write("class/in-main.py", f"{IMPORTS}\n{hangs}\n{main}")
+    benchmark = "TEN = np.float32(10)\nwhile True:\n    np.add(TEN, TEN)"
+    write("class/benchmark.py", "\n".join([IMPORTS, benchmark, kernel("TEN"), CHECK]))
+    cells = "import os; os._exit(3)", "name = 'add_ten'", kernel(name="k"), "check(name, k)"
+    write("class/dies.ipynb", notebook(IMPORTS, *cells))
+    grade("class", "--only", "add_ten", "--only", "round_trip", "--timeout", "9")
+    assert [(row["add_ten"], row["round_trip"]) for row in rows()] == [("1", "0")] * 3
+    assert "round_trip: It went over the time limit" in rows()[2]["problems"]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "words"),
-    [
-        ("EXERCISES", "OTHERS", "must set EXERCISES"),
-        ('"rectify"', '"add_ten"', "already an exercise"),
-        ('"rectify"', '"=1"', "its name must be"),
-        ("np.maximum", "np.largest", r"line \d+, exercise 'rectify': AttributeError"),
-        ("cases=cases", "cases=lambda rng: []", "no cases"),
-        ('"out"', '"result"', "outputs"),
-    ],
-)
-def test_faulty_file_of_exercises_is_refused(old, new, words):
-    Path("course.py").write_text(COURSE.replace(old, new))
-    with pytest.raises(ValueError, match=words):
-        add_exercises("course.py")
-    assert all(exercise.chapter != 101 for exercise in catalogue.all_exercises())
+def test_a_failed_main_is_named_as_the_cause_of_missing_answers():
+    write("a.py", f"{IMPORTS}\ndef main():\n    1 / 0\n    check(name, k)\nmain()")
+    grade("a.py", "--chapter", "0")
+    assert "a.py, line 6 failed: ZeroDivisionError" in rows()[0]["problems"]
+
+
+def test_files_as_they_are_downloaded_and_zipped():
+    uses_both = f"{IMPORTS}\nfrom helper import FIVE\nN = FIVE + int(open('n.txt').read())\n"
+    write("class/ana_LATE_11_22_my work.py", uses_both + kernel("N"))
+    write("class/ana_LATE_11_23_helper-1.py", "FIVE = 5")
+    write("class/ana_LATE_11_24_n.txt", "5")
+    write("class/ben_12_25_my work.py", uses_both + kernel("N"))
+    with zipfile.ZipFile("class/colon.zip", "w") as archive:
+        archive.writestr("HW 1:2/a.py", f"{IMPORTS}\n{kernel()}")
+    write("class/successor.py", f"from numba_cuda_mlir import cuda\n{kernel()}")
+    grade("class", "--only", "add_ten")
+    totals = {row["submission"]: row["total"] for row in rows()}
+    assert totals == {"ana_11": "1", "ben_12": "0", "colon": "1", "successor": "1"}

@@ -8,9 +8,12 @@ from importlib.util import decode_source
 from pathlib import Path
 
 # These run the code that they are given in the notebook's own namespace.
-_WRAPPING_MAGIC = re.compile(r"\A\s*%%(time|capture|prun)\b.*|^%time[ \t]+", re.MULTILINE)
+_WRAPPING_MAGIC = re.compile(
+    r"\A(\s*)%%(?:time|timeit|capture|prun)\b.*|^%time[ \t]+", re.MULTILINE
+)
 _WRITEFILE = re.compile(r"\s*%%writefile[ \t]+(\w+\.py)[ \t]*\n")
 _MAGIC = re.compile(r"^\s*[%!?]|=\s*[%!]|\?\s*$|\A\s*(>>>|[ \t]+\S)", re.MULTILINE)
+_BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
 
 
 @dataclass(frozen=True)
@@ -31,23 +34,25 @@ def _notebook_cells(data: bytes) -> Iterator[tuple[int, str]]:
 
 
 def as_python(text: str) -> str:
-    """Turns magics into calls of `get_ipython`, on which no answer depends."""
+    """Turns magics into calls of `get_ipython`. Each line keeps its number."""
     if not _MAGIC.search(text):
         return text
     # Slow to import, and most submissions have no magics.
     from IPython.core.inputtransformer2 import TransformerManager  # noqa: PLC0415
 
-    return TransformerManager().transform_cell(_WRAPPING_MAGIC.sub("", text))
+    text = _WRAPPING_MAGIC.sub(r"\1", text)
+    code = _BLANK_LINES.sub("", text, count=1)
+    return "\n" * (text.count("\n") - code.count("\n")) + TransformerManager().transform_cell(code)
 
 
 def read(path: Path, name: str) -> list[Cell]:
-    """Also writes the modules that `%%writefile` cells make, beside `path`."""
-    if path.suffix.lower() == ".py":
+    if path.suffix.lower() != ".ipynb":
         return [Cell(name, decode_source(path.read_bytes()))]
-    found = []
-    for number, text in _notebook_cells(path.read_bytes()):
-        if module := _WRITEFILE.match(text):
-            path.with_name(module[1]).write_text(text[module.end() :], encoding="utf-8")
-        else:
-            found.append(Cell(f"{name}, cell {number}", text))
-    return found
+    return [Cell(f"{name}, cell {k}", text) for k, text in _notebook_cells(path.read_bytes())]
+
+
+def write_modules(found: list[Cell], folder: Path) -> None:
+    """Those that `%%writefile` cells make, so that the order of the cells does not matter."""
+    for cell in found:
+        if module := _WRITEFILE.match(cell.text):
+            (folder / module[1]).write_text(cell.text[module.end() :], encoding="utf-8")

@@ -1,58 +1,57 @@
-"""Finds an exercise's answer in a file, and the statements that must run to define it."""
+"""Finds an exercise's answers in a file, and the statements that must run to define each."""
 
 import ast
+import builtins
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
 from cudalearn.exercises.grading.statements import ANY_NAME, Statement, root
 
+_NUMBERS = re.compile(r"(\w+\.)?((u?int|float|complex)\d*|bool_?|len|round)|math\.\w+")
+
 
 @dataclass(frozen=True)
 class Answer:
+    """Positions are indices into a program's statements."""
+
     expression: str
-    place: str
-    steps: list[Statement]
-
-    @property
-    def code(self) -> str:
-        imports = (ast.Import, ast.ImportFrom)
-        return "\n\n".join(step.text for step in self.steps if not isinstance(step.node, imports))
+    definition: int
+    check: int | None
+    steps: list[int]
+    """What to run, in order, to define it."""
 
 
-def _check_call(node: ast.AST) -> tuple[str, ast.expr] | None:
-    if not isinstance(node, ast.Call) or ast.unparse(node.func).rpartition(".")[2] != "check":
-        return None
-    given = dict(zip(("name", "answer"), node.args, strict=False))
-    given |= {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
-    name = given.get("name")
-    if isinstance(name, ast.Constant) and isinstance(name.value, str) and "answer" in given:
-        return name.value, given["answer"]
-    return None
+def _is_plain(node: ast.AST | None) -> bool:
+    """Whether it makes a number, a string or a tuple of them, which nothing can change."""
+    if isinstance(node, ast.Call):
+        return bool(_NUMBERS.fullmatch(ast.unparse(node.func))) and all(map(_is_plain, node.args))
+    if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Tuple):
+        return all(_is_plain(n) for n in ast.iter_child_nodes(node) if isinstance(n, ast.expr))
+    return isinstance(node, ast.Constant)
 
 
 class Program:
     """One file's statements. A position is an index into them."""
 
     def __init__(self, statements: list[Statement]) -> None:
-        self._statements = statements
+        self.statements = statements
         self._binders: defaultdict[str, list[int]] = defaultdict(list)
-        self._checks: dict[str, tuple[int, ast.expr]] = {}
         for at, statement in enumerate(statements):
             for name in statement.binds:
                 self._binders[name].append(at)
-            for node in ast.walk(statement.node) if statement.node else ():
-                if call := _check_call(node):
-                    self._checks[call[0]] = at + 1, call[1]
-        self._changes = [self._changed_by(statement) for statement in statements]
+        self.changes = [self._changed_by(statement) for statement in statements]
+
+    def is_undefined(self, name: str) -> bool:
+        return not self._binders[name] and not hasattr(builtins, name)
 
     def _nodes_binding(self, name: str) -> list[ast.stmt | None]:
-        return [self._statements[at].node for at in self._binders[name]]
+        return [self.statements[at].node for at in self._binders[name]]
 
     def _is_mutable(self, name: str) -> bool:
-        """Passing a module, a function or a literal number to a call does not change it."""
+        """Passing a module, a function or a number to a call does not change it."""
         return any(
-            isinstance(node, ast.Assign | ast.AnnAssign)
-            and not isinstance(node.value, ast.Constant)
+            isinstance(node, ast.Assign | ast.AnnAssign) and not _is_plain(node.value)
             for node in self._nodes_binding(name)
         )
 
@@ -60,7 +59,7 @@ class Program:
         changed = statement.changes | set(filter(self._is_mutable, statement.lends))
         if not isinstance(statement.node, ast.FunctionDef):
             for function in (
-                self._statements[at] for n in statement.reads for at in self._binders[n]
+                self.statements[at] for n in statement.reads for at in self._binders[n]
             ):
                 changed |= function.rebinds_later | set(
                     filter(self._is_mutable, function.changes_later)
@@ -73,12 +72,12 @@ class Program:
         }
         return changed | set(filter(self._is_mutable, views))
 
-    def _sources(self, name: str, before: int) -> list[int]:
+    def sources(self, name: str, before: int) -> list[int]:
         """What gives `name` its value there: earlier statements, or else the next to bind it."""
         found = []
         for at in reversed(range(before)):
-            statement = self._statements[at]
-            if name in statement.binds or ANY_NAME in statement.binds or name in self._changes[at]:
+            statement = self.statements[at]
+            if name in statement.binds or ANY_NAME in statement.binds or name in self.changes[at]:
                 found.append(at)
             if name in statement.binds and statement.replaces:
                 return found
@@ -92,51 +91,65 @@ class Program:
         while waiting:
             name, before = question = waiting.pop()
             asked.add(question)
-            for at in self._sources(name, before):
+            for at in self.sources(name, before):
                 needed.add(at)
-                statement = self._statements[at]
+                statement = self.statements[at]
                 more = {(read, at) for read in statement.reads}
                 # A function sees its globals as they are when it is called or compiled.
                 more |= {(read, when) for read in statement.reads_later for when in (before, end)}
                 waiting |= more - asked
         return needed
 
-    def _in_order(self, needed: set[int]) -> list[Statement]:
+    def needed_by(self, positions: set[int]) -> set[int]:
+        """Those statements, and all that they depend on."""
+        needed = set(positions)
+        for at in positions:
+            needed |= self._needed(self.statements[at].reads, at)
+        return needed
+
+    def _in_order(self, needed: set[int]) -> list[int]:
         """The file's order, except that what comes too late is moved before its first use."""
-        order: list[Statement] = []
+        order: list[int] = []
         left = set(needed)
 
         def place(at: int) -> None:
             if at in left:
                 left.remove(at)
-                statement = self._statements[at]
+                statement = self.statements[at]
                 for name in sorted(statement.reads | statement.reads_later):
-                    for source in sorted(self._sources(name, at)):
+                    for source in sorted(self.sources(name, at)):
                         place(source)
-                order.append(statement)
+                order.append(at)
 
         for at in sorted(needed):
             place(at)
         return order
 
-    def _answer(self, expression: ast.expr, end: int) -> Answer | None:
+    def _answer(self, expression: ast.expr, end: int, check: int | None = None) -> Answer | None:
         names = {node.id for node in ast.walk(expression) if isinstance(node, ast.Name)}
-        sources = [self._statements[at] for at in self._sources(root(expression), end)]
-        named = [statement for statement in sources if root(expression) in statement.binds]
+        sources = self.sources(root(expression), end)
+        named = [at for at in sources if root(expression) in self.statements[at].binds]
         if not (definitions := named or sources):
             return None
         steps = self._in_order(self._needed(names, end))
-        return Answer(ast.unparse(expression), definitions[0].place, steps)
+        return Answer(ast.unparse(expression), definitions[0], check, steps)
 
-    def answer(self, exercise: str) -> Answer | None:
-        """What the last `check` of the exercise is given, or else what last took its name."""
-        end, expression = self._checks.get(exercise, (len(self._statements), None))
-        is_renamed = expression is not None and ast.unparse(expression) != exercise
-        if expression and is_renamed and (answer := self._answer(expression, end)):
-            return answer
-        if binders := self._binders[exercise]:
-            # A new version after the last `check` sees the helpers as they are by then.
-            end = end if binders[-1] < end else len(self._statements)
-        elif expression is None:
-            return None
-        return self._answer(ast.Name(exercise), end)
+    def answers(self, exercise: str) -> list[Answer]:
+        """What each `check` of the exercise is given, and all else that takes its name."""
+        found = [
+            answer
+            for at, statement in enumerate(self.statements)
+            for name, expression in statement.checks
+            if name == exercise and (answer := self._answer(expression, at + 1, at))
+        ]
+        checked, binders = {answer.definition for answer in found}, self._binders[exercise]
+        for at, following in zip(binders, [*binders[1:], None], strict=False):
+            # What `answer = tuned(answer)` starts from is no answer by itself.
+            is_wrapped = following is not None and exercise in self.statements[following].reads
+            if at in checked or is_wrapped:
+                continue
+            # Its helpers may be meant as they are just then, or as they are at the last.
+            for end in (at + 1, following or len(self.statements)):
+                if (answer := self._answer(ast.Name(exercise), end)) and answer not in found:
+                    found.append(answer)
+        return found

@@ -22,6 +22,7 @@ _DISPLAYS = {
 }
 _STATEMENT_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _BINDING = re.compile(r"^(?:def|class)\s+(\w+)|^(\w+)\s*=", re.MULTILINE)
+_RUNS_OTHER_CODE = re.compile(r"\bexec\(|run_line_magic\('run'")
 _LONGEST_JOIN = 30
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError)
 
@@ -46,6 +47,8 @@ class Statement:
     """Globals that the functions which it defines may change."""
     rebinds_later: set[str] = field(default_factory=set)
     """Globals that those functions assign."""
+    checks: list[tuple[str, ast.expr]] = field(default_factory=list)
+    """The exercise and the answer of each `check` in it whose exercise is spelt out."""
 
     @property
     def place(self) -> str:
@@ -94,16 +97,34 @@ def _note_inner_scopes(statement: Statement, table: symtable.SymbolTable) -> Non
         _note_inner_scopes(statement, inner)
 
 
-def _analysed(cell: str, node: ast.stmt, lines: list[str]) -> Statement:
+def _check_call(node: ast.AST) -> tuple[str, ast.expr] | None:
+    if not isinstance(node, ast.Call) or ast.unparse(node.func).rpartition(".")[2] != "check":
+        return None
+    given = dict(zip(("name", "answer"), node.args, strict=False))
+    given |= {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
+    name = given.get("name")
+    if isinstance(name, ast.Constant) and isinstance(name.value, str) and "answer" in given:
+        return name.value, given["answer"]
+    return None
+
+
+def _located(cell: str, node: ast.stmt, lines: list[str]) -> Statement:
     first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-    statement = Statement(cell, first, "".join(lines[first - 1 : node.end_lineno]).rstrip(), node)
+    return Statement(cell, first, "".join(lines[first - 1 : node.end_lineno]).rstrip(), node)
+
+
+def _analysed(cell: str, node: ast.stmt, lines: list[str]) -> Statement:
+    statement = _located(cell, node, lines)
+    statement.checks = [call for part in ast.walk(node) if (call := _check_call(part))]
+    if not isinstance(node, _FUNCTIONS) and _RUNS_OTHER_CODE.search(statement.text):
+        statement.binds.add(ANY_NAME)
     if isinstance(node, ast.ImportFrom) and node.names[0].name == ANY_NAME:
         statement.binds.add(ANY_NAME)
         return statement
     try:
         table = symtable.symtable(ast.unparse(node), cell, "exec")
     except _UNPARSABLE as error:
-        return _broken(cell, first, statement.text, error)
+        return _broken(cell, statement.line, statement.text, error)
     for symbol in table.get_symbols():
         if symbol.is_assigned() or symbol.is_imported():
             statement.binds.add(symbol.get_name())
@@ -174,7 +195,7 @@ def _piece_by_piece(cell: str, lines: list[str]) -> Iterator[Statement]:
             at += 1
 
 
-def _registered(cell: str, text: str) -> list[str]:
+def registered(cell: str, text: str) -> list[str]:
     """The lines, kept where tracebacks and findings will look for them."""
     lines = [f"{line}\n" for line in text.split("\n")]
     linecache.cache[cell] = (len(text), None, lines, cell)
@@ -182,10 +203,18 @@ def _registered(cell: str, text: str) -> list[str]:
 
 
 def of_cell(cell: Cell) -> list[Statement]:
-    lines = _registered(cell.place, cell.text)
+    lines = registered(cell.place, cell.text)
     with suppress(*_UNPARSABLE):
         return _parsed(cell.place, lines, 0, len(lines))
     with suppress(*_UNPARSABLE):  # IPython refuses some bad indentation outright
-        lines = _registered(cell.place, as_python(cell.text))
+        lines = registered(cell.place, as_python(cell.text))
         return _parsed(cell.place, lines, 0, len(lines))
     return list(_piece_by_piece(cell.place, lines))
+
+
+def texts_in(cell: Cell) -> list[str]:
+    """Of each statement in a cell of plain Python, without the cost of analysing them."""
+    lines = cell.text.splitlines(keepends=True)
+    with suppress(*_UNPARSABLE):
+        return [_located(cell.place, node, lines).text for node in ast.parse(cell.text).body]
+    return []

@@ -2,128 +2,102 @@
 
 import json
 import os
-import subprocess
-import sys
+import shutil
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
-from dataclasses import asdict
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import psutil
-
+from cudalearn.exercises.blame import ExerciseError
+from cudalearn.exercises.grading.contents import Contents, is_code
 from cudalearn.exercises.grading.marks import Mark, Settings, Sheet
-from cudalearn.exercises.grading.submissions import MEGABYTE, Contents
+from cudalearn.exercises.grading.processes import Worker
 
 _POLL_SECONDS = 0.05
 _START_SECONDS = 300
-_PACKAGE_PARENT = str(Path(__file__).resolve().parents[3])
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_MOST_OPTIONAL_STOPS = 3
+_SPARE_STOPS = 10
+_MOST_HINTS = 3
 
 
-def _start(request: Path, scratch: Path) -> subprocess.Popen[bytes]:
-    # The worker runs elsewhere, and must import this same cudalearn.
-    inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    search = list(map(os.path.abspath, inherited))
-    if _PACKAGE_PARENT in (os.getcwd(), *search):
-        search.insert(0, _PACKAGE_PARENT)
-    environment = os.environ | _ONE_THREAD
-    environment |= {
-        "CUDALEARN_BACKEND": "sim",
-        "CUDALEARN_PROGRESS": str(scratch / "progress.json"),
-        "MPLBACKEND": "agg",
-        "PYTHONHASHSEED": "0",
-        "PYTHONPATH": os.pathsep.join(search),
-    }
-    with (scratch / "stderr").open("wb") as log:
-        return subprocess.Popen(
-            [sys.executable, "-m", "cudalearn.exercises.grading.worker", str(request)],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=log,
-            cwd=scratch,
-            env=environment,
-            # Ctrl-C must reach the grader alone, or it would count against an answer.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+@dataclass(frozen=True)
+class Supervisor:
+    settings: Settings
+    lessons: list[str]
+    stop: threading.Event = field(default_factory=threading.Event)
 
+    @contextmanager
+    def _grading(self) -> Iterator["_Grading"]:
+        with tempfile.TemporaryDirectory(prefix="cudalearn-", ignore_cleanup_errors=True) as folder:
+            yield _Grading(Path(folder).resolve(), self)
 
-class _Worker:
-    """A running process, with all that it has started."""
+    def try_solutions(self) -> None:
+        """Raises ExerciseError unless the course's own solutions pass."""
+        with self._grading() as grading:
+            if trouble := grading.run_worker():
+                raise ExerciseError(f"The course's own solutions cannot be judged. {trouble[1]}")
 
-    def __init__(self, request: Path, scratch: Path) -> None:
-        self.process = _start(request, scratch)
-        self._itself = psutil.Process(self.process.pid)
-        self._family = {self._itself}
-
-    def _find_family(self) -> None:
-        with suppress(psutil.Error):
-            self._family.update(self._itself.children(recursive=True))
-
-    def megabytes(self) -> float:
-        self._find_family()
-        used = 0
-        for member in self._family:
-            with suppress(psutil.Error):
-                used += member.memory_info().rss
-        return used / MEGABYTE
-
-    def end(self) -> None:
-        self._find_family()
-        for member in self._family:
-            with suppress(psutil.Error):
-                member.kill()
-        self.process.wait()
+    def grade(self, name: str, contents: Contents) -> Sheet:
+        """What hangs or ends its worker is left out, and a new worker goes on without it."""
+        with self._grading() as grading:
+            try:
+                return grading.run(name, contents)
+            except ExerciseError as error:
+                raise ExerciseError(f"{error} (while grading {name})") from None
 
 
 class _Grading:
-    def __init__(self, scratch: Path, settings: Settings, stop: threading.Event) -> None:
-        self._scratch, self._settings, self._stop = scratch, settings, stop
+    def __init__(self, scratch: Path, supervisor: Supervisor) -> None:
+        self._scratch, self._supervisor, self._settings = scratch, supervisor, supervisor.settings
         self._root = scratch / "submission"
-        self._work: dict[str, list[str]] = {}
-        self._doing: dict[str, Any] = {}
-        self._sheet = Sheet()
-
-    def _note(self, note: str) -> None:
-        if note not in self._sheet.notes:  # a new worker reads the file again
-            self._sheet.notes.append(note)
-
-    def _record(self, name: str, mark: Mark) -> None:
-        best = self._sheet.marks.get(name)
-        if best is None or mark.merit > best.merit:
-            self._sheet.marks[name] = mark
-        for file, names in self._work.items():
-            if name in names and (mark.points or file == self._doing["file"]):
-                names.remove(name)
+        self._files: list[str] = []
+        self._best: dict[str, tuple[list[int], Mark]] = {}
+        # Dictionaries, since a new worker says the same again.
+        self._notes: dict[str, None] = {}
+        self._hints: dict[str, None] = {}
+        self._stopped: dict[str, tuple[str, str]] = {}
+        self._task: dict[str, Any] = {}
+        self._suspect: str | None = None
+        self._optional_stops = 0
 
     def _hear(self, event: dict[str, Any]) -> None:
-        if "mark" in event:
-            self._record(event["exercise"], Mark(**event["mark"]))
+        if "task" in event:
+            self._task = event
+        elif "mark" in event:
+            best = self._best.get(event["exercise"])
+            if best is None or event["merit"] > best[0]:
+                self._best[event["exercise"]] = event["merit"], Mark(**event["mark"])
         elif "note" in event:
-            self._note(event["note"])
-        elif "done" in event:
-            self._work.clear()
+            self._notes[event["note"]] = None
+        elif "hint" in event:
+            self._hints[event["hint"]] = None
         else:
-            self._doing = event
+            self._files.remove(event["finished"])
 
-    def _watch(self, worker: _Worker, events: Path) -> tuple[str, str]:
-        """Follows a worker to its end. Gives the status and reason for what it left unfinished."""
+    def _watch(self, worker: Worker, events: Path) -> tuple[str, str] | None:
+        """Follows a worker to its end. Gives the status and reason if it did not finish."""
         seconds, megabytes = self._settings.seconds, self._settings.megabytes
         deadline, unread = time.monotonic() + _START_SECONDS, b""
         with events.open("rb") as stream:
-            while not self._stop.wait(_POLL_SECONDS):
+            while not self._supervisor.stop.wait(_POLL_SECONDS):
                 status = worker.process.poll()
                 *lines, unread = (unread + stream.read()).split(b"\n")
                 for line in lines:
                     try:
-                        self._hear(json.loads(line))
-                    except (ValueError, TypeError, KeyError):
+                        if "done" in (event := json.loads(line)):
+                            return None
+                        if not (mistake := event.get("mistake")):
+                            self._hear(event)
+                    except (ValueError, TypeError, KeyError, AttributeError):
                         return "error", "It wrote into the grader's own file."
-                    deadline = time.monotonic() + seconds
+                    if mistake:
+                        raise ExerciseError(mistake)
+                    deadline = time.monotonic() + event.get("seconds", seconds)
                 if status is not None:
                     return "error", f"It ended the Python process, with status {status}."
                 if worker.megabytes() > megabytes:
@@ -132,68 +106,80 @@ class _Grading:
                     return "timeout", f"It went over the time limit of {seconds:g} s."
         raise CancelledError
 
-    def _run_worker(self) -> None:
+    def run_worker(self) -> tuple[str, str] | None:
         events, request = self._scratch / "events", self._scratch / "request.json"
         events.write_bytes(b"")
+        solved = {name for name, (_, mark) in self._best.items() if mark.is_solved}
         order = {
             "supervisor": os.getpid(),
-            "settings": asdict(self._settings),
             "root": str(self._root),
             "events": str(events),
-            "work": self._work,
+            "course": self._settings.course.files,
+            "seed": self._settings.seed,
+            "seconds": self._settings.seconds,
+            "lessons": self._supervisor.lessons,
+            "files": self._files,
+            "open": [name for name in self._settings.exercises if name not in solved],
+            "stopped": self._stopped,
+            "is_lean": self._suspect is not None or self._optional_stops >= _MOST_OPTIONAL_STOPS,
         }
         request.write_text(json.dumps(order), encoding="utf-8")
-        self._doing, left = {}, self._left()
-        worker = _Worker(request, self._scratch)
+        self._task = {}
+        worker = Worker(request, self._scratch)
         try:
-            status, reason = self._watch(worker, events)
+            trouble = self._watch(worker, events)
         finally:
             worker.end()
-        # Earlier answers may have left memory or threads behind, so this one gets a clean start.
-        deserves_retry = self._left() < left and status != "timeout"
-        if self._work and not deserves_retry:
-            self._blame(status, reason)
-
-    def _left(self) -> int:
-        return sum(map(len, self._work.values()))
-
-    def _blame(self, status: str, reason: str) -> None:
-        if not self._doing:  # none of the submission has run, so it must not cost marks
+        if trouble and not self._task:  # none of the submission has run, so it must not cost marks
             log = (self._scratch / "stderr").read_text(encoding="utf-8", errors="replace")
             last_line = log.strip().rpartition("\n")[2]
-            raise OSError(f"A grading process could not start. {reason} {last_line}".strip())
-        file, name = self._doing["file"], self._doing["exercise"]
-        if name in self._work[file]:
-            self._record(name, Mark(status, reason, self._doing["place"], self._doing["code"]))
-        else:
-            self._note(f"{file} could not be read to its end. {reason}")
-            del self._work[file]
+            raise OSError(f"A grading process could not start. {trouble[1]} {last_line}".strip())
+        return trouble
 
-    def _unpack(self, name: str, data: bytes) -> None:
-        path = self._root / name
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
-        except (OSError, ValueError) as error:
-            self._note(f"{name} cannot be unpacked: {getattr(error, 'strerror', error)}.")
-        else:
-            self._work[name] = list(self._settings.exercises)
+    def _blame(self, status: str, reason: str) -> None:
+        key, file = self._task["task"], self._files[0]
+        if self._task["is_optional"]:
+            self._optional_stops += 1
+        elif status != "timeout" and key != self._suspect:
+            # Other code may have left memory or threads behind, so this gets a try without it.
+            self._suspect = key
+            return
+        elif key == self._suspect:
+            self._suspect = None
+        if key == file or key in self._stopped:
+            self._notes[f"{self._files.pop(0)} could not be read to its end. {reason}"] = None
+        self._stopped[key] = status, reason
 
-    def run(self, contents: Contents) -> Sheet:
-        self._sheet.notes += contents.notes
+    def _unpack(self, contents: Contents) -> None:
         for name, data in contents.files.items():
-            self._unpack(name, data)
-        while self._left():
-            self._run_worker()
-        marks = {
-            name: self._sheet.marks.get(name)
-            or Mark("missing", f'No answer was found: define {name}, or call check("{name}", ...).')
-            for name in self._settings.exercises
-        }
-        return Sheet(marks, self._sheet.notes)
+            try:
+                (self._root / name).parent.mkdir(parents=True, exist_ok=True)
+                (self._root / name).write_bytes(data)
+            except (OSError, ValueError) as error:
+                reason = getattr(error, "strerror", error)
+                self._notes[f"{name} cannot be unpacked: {reason}."] = None
+            else:
+                self._files += [name] * is_code(name)
+        for folder in {(self._root / name).parent for name in self._files}:
+            for name, source in self._settings.course.handouts.items():
+                if not (folder / name).exists():
+                    with suppress(OSError):  # a student's file is where its folder would be
+                        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                        shutil.copyfile(source, folder / name)
 
+    def _missing(self, name: str) -> Mark:
+        return Mark("missing", f'No answer was found: define {name}, or call check("{name}", ...).')
 
-def grade(contents: Contents, settings: Settings, stop: threading.Event) -> Sheet:
-    """An answer that hangs or ends its worker loses its own mark, and a new worker goes on."""
-    with tempfile.TemporaryDirectory(prefix="cudalearn-", ignore_cleanup_errors=True) as scratch:
-        return _Grading(Path(scratch), settings, stop).run(contents)
+    def run(self, name: str, contents: Contents) -> Sheet:
+        self._notes = dict.fromkeys(contents.notes)
+        self._unpack(contents)
+        exercises = self._settings.exercises
+        for _ in range(4 * len(exercises) + _SPARE_STOPS):
+            if not self._files or (trouble := self.run_worker()) is None or not self._files:
+                break
+            self._blame(*trouble)
+        else:
+            self._notes["The rest was not run: its code had to be stopped too often."] = None
+        marks = {e: self._best[e][1] if e in self._best else self._missing(e) for e in exercises}
+        hints = list(self._hints)[:_MOST_HINTS] * any(e not in self._best for e in exercises)
+        return Sheet(name, self._settings.seed, marks, [*self._notes, *hints])

@@ -1,7 +1,7 @@
 """The process that runs a submission: `python -m cudalearn.exercises.grading.worker REQUEST`.
 
 It says what it is about to do, and what came of it, in a file of JSON lines. So the supervisor
-knows which answer to blame when the process hangs or dies, and printed text counts for nothing.
+knows which statement to blame when the process hangs or dies, and printed text counts for nothing.
 """
 
 import builtins
@@ -9,19 +9,22 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager
-from dataclasses import asdict
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any, NoReturn
 
 import psutil
 
+from cudalearn import exercises
 from cudalearn.backend import substitution
-from cudalearn.exercises import catalogue
-from cudalearn.exercises.grading import answers, cells, statements
-from cudalearn.exercises.grading.marks import Settings
+from cudalearn.exercises import catalogue, checking
+from cudalearn.exercises.blame import ExerciseError
+from cudalearn.exercises.grading import cells, statements
+from cudalearn.exercises.grading.clock import Clock
+from cudalearn.exercises.grading.marking import Marker, Trouble
+from cudalearn.exercises.grading.running import FileRun
 from cudalearn.exercises.grading.slicing import Program
+from cudalearn.exercises.neighbours import Neighbours
 
 _MOST_NOTES = 5
 
@@ -36,24 +39,11 @@ def _end_with(supervisor: psutil.Process) -> None:
     os._exit(1)
 
 
-@contextmanager
-def _beside(path: Path) -> Iterator[None]:
-    """Lets a file import its neighbours, and forgets them before the next answer."""
-    before = list(sys.path)
-    sys.path.append(str(path.parent))
-    try:
-        with chdir(path.parent):
-            yield
-    finally:
-        sys.path[:] = before
-        for name in {entry.stem for entry in path.parent.iterdir()} & sys.modules.keys():
-            if str(getattr(sys.modules[name], "__file__", "")).startswith(str(path.parent)):
-                del sys.modules[name]
-
-
 def _program(path: Path, name: str, say: Callable[..., None]) -> Program | None:
     try:
-        found = [s for cell in cells.read(path, name) for s in statements.of_cell(cell)]
+        read = cells.read(path, name)
+        cells.write_modules(read, path.parent)
+        found = [statement for cell in read for statement in statements.of_cell(cell)]
         program = Program(found)
     except (OSError, ValueError, SyntaxError, RecursionError) as error:
         sort = "Python in UTF-8" if path.suffix.lower() == ".py" else "a notebook"
@@ -66,36 +56,39 @@ def _program(path: Path, name: str, say: Callable[..., None]) -> Program | None:
     return program
 
 
-def _grade(root: Path, work: dict[str, list[str]], seed: int, say: Callable[..., None]) -> None:
-    solved = set()
-    for file, names in work.items():
-        say(file=file, exercise=None)
-        if (program := _program(root / file, file, say)) is None:
-            continue
-        for name in names:
-            if name in solved:
-                continue
-            say(file=file, exercise=name, place=file, code="")
-            if answer := program.answer(name):
-                code = answers.shortened(answer.code)
-                say(file=file, exercise=name, place=answer.place, code=code)
-                with _beside(root / file):
-                    mark = answers.mark(catalogue.find(name), answer, seed)
-                say(exercise=name, mark=asdict(mark))
-                if mark.points:
-                    solved.add(name)
+def grade_file(name: str, marker: Marker, lessons: Container[str], *, is_lean: bool) -> None:
+    path = marker.root / name
+    with marker.clock.timing(name):
+        if (program := _program(path, name, marker.say)) and marker.open_exercises:
+            with Neighbours(path.parent).entered():
+                FileRun(name, program, marker, lessons, is_lean=is_lean).run()
+
+
+def _try_solutions(marker: Marker) -> None:
+    """Those that a course has. One that fails shows a mistake which would cost everyone marks."""
+    for exercise in map(catalogue.find, marker.open_exercises):
+        if exercise.origin and exercise.solution:
+            try:
+                with marker.clock.timing(exercise.name):
+                    verdict = checking.judge(exercise, exercise.solution[-1], marker.seed)
+            except ExerciseError as error:
+                marker.say(mistake=str(error))
+            else:
+                if not verdict:
+                    marker.say(mistake=f"{exercise.origin.file}: its own solution fails. {verdict}")
 
 
 def main(request_file: str) -> NoReturn:
     request = json.loads(Path(request_file).read_bytes())
     supervisor = psutil.Process(request["supervisor"])
     threading.Thread(target=_end_with, args=(supervisor,), daemon=True).start()
-    settings = Settings(**request["settings"])
     substitution.replace_numba_cuda()
-    for file in settings.own_files:
+    for file in request["course"]:
         catalogue.add(Path(file))
     catalogue.all_exercises()  # loading them is not on any answer's clock
+    setattr(exercises, "add_exercises", lambda path: None)  # noqa: B010
     builtins.input = _no_keyboard
+    sys.dont_write_bytecode = True  # `%%writefile` can change a module within a second
     # Until here stderr explained a failure to start. A submission could fill the disk through it.
     os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
     with open(request["events"], "a", encoding="utf-8") as events:
@@ -104,7 +97,16 @@ def main(request_file: str) -> NoReturn:
             events.write(json.dumps(event) + "\n")
             events.flush()
 
-        _grade(Path(request["root"]), request["work"], settings.seed, say)
+        stopped = {key: Trouble(*trouble) for key, trouble in request["stopped"].items()}
+        clock, lessons = Clock(say, request["seconds"]), set(request["lessons"])
+        marker = Marker(
+            request["open"], request["seed"], Path(request["root"]), say, clock, stopped
+        )
+        if not request["files"]:
+            _try_solutions(marker)
+        for name in request["files"]:
+            grade_file(name, marker, lessons, is_lean=request["is_lean"])
+            say(finished=name)
         say(done=True)
     os._exit(0)  # without waiting for threads that the submission started
 
