@@ -95,8 +95,8 @@ def test_explain_shows_what_a_kernel_prints():
 @pytest.mark.parametrize(
     ("budget", "sentences"),
     [
-        (Budget("barriers", 0, len, ""), "It may have no barriers. It has 2.5."),
-        (Budget("bytes", 4096, len, ""), "It may have at most 4,096 bytes. It has 2.5."),
+        (Budget("barriers", 0, len, ""), "It must have no barriers. It has 2.5."),
+        (Budget("bytes", 4096, len, ""), "It must have at most 4,096 bytes. It has 2.5."),
         (Budget("loads", 3, len, "", True), "It must have at least 3 loads. It has 2.5."),
     ],
 )

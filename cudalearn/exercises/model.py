@@ -54,7 +54,7 @@ class Budget:
             return self.rule.replace("{limit}", limit)
         if self.at_least:
             return f"It must have at least {limit} {self.what}."
-        return f"It may have {f'at most {limit}' if self.limit else 'no'} {self.what}."
+        return f"It must have {f'at most {limit}' if self.limit else 'no'} {self.what}."
 
     def complaint(self, used: float, report: Report, case: Case) -> str:
         figure = f"{used:,.0f}" if abs(used) >= 100 else f"{used:.3g}"

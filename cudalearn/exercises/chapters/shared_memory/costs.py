@@ -31,7 +31,12 @@ def loads_by_one_thread(limit: int, space: str = "") -> Budget:
 def shared_bytes(limit: int) -> Budget:
     advice = "Use a smaller tile." if limit else "Pass values between lanes with shuffles or votes."
     return Budget(
-        "bytes of shared memory", limit, lambda report, _: report.launch.shared_bytes, advice
+        "bytes of shared memory",
+        limit,
+        lambda report, _: report.launch.shared_bytes,
+        advice,
+        rule="" if limit else "It must use no shared memory.",
+        found="It uses {used} bytes.",
     )
 
 
@@ -40,7 +45,14 @@ def only_dynamic_shared_memory() -> Budget:
         assert case.launch is not None
         return report.launch.shared_bytes - int(case.launch[3])
 
-    return Budget("bytes of static shared memory", 0, used, "Declare the array with shape 0.")
+    return Budget(
+        "bytes of static shared memory",
+        0,
+        used,
+        "Declare the array with shape 0.",
+        rule="It must use no static shared memory.",
+        found="It uses {used} bytes.",
+    )
 
 
 def barriers_per_warp(limit: int) -> Budget:
