@@ -12,6 +12,43 @@ CALCULATOR = {
 }
 # exercise, edits to its solution, and the stage or kind at which that fails, if it does
 EDITED = [
+    ("round_trip", {"cuda.device_array_like(a)": "device_a"}, None),
+    ("wait_for_an_event", {"(p, q, s, 1)": "(p, q, s := p, 1)"}, None),
+    ("choose_the_layout", {"(points.T)": "(points.T, np.float64)"}, None),
+    ("place_of_largest", {"128, np.int32": "128, np.int64"}, None),
+    ("hand_over", {"a[i] ** 2": "a[i] * a[i]"}, None),
+    (
+        "scan_in_three_trips",
+        {"device_array(blocks, np.float32)": "to_device(np.zeros(256, 'f'))"},
+        None,
+    ),
+    (
+        "scan_in_three_trips",
+        {
+            "total_each_piece[blocks, 256](source, totals)": "totals = cuda.to_device("
+            "np.add.reduceat(a, range(0, a.size, 256)))"
+        },
+        "totals from kernels",
+    ),
+    (
+        "patch_areas",
+        {
+            "count_at_roots[launch](parents, counts)": "p = parents.copy_to_host()\n"
+            "    for _ in range(12): p = p[p]\n    counts = cuda.to_device(np.bincount(p))"
+        },
+        "round trips",
+    ),
+    (
+        "frozen_polynomial",
+        {"(a, out):": "(a, out, frozen):", "(a), out)": "(a), out, frozen)"},
+        "coefficients as arguments",
+    ),
+    (
+        "mend_the_launch",
+        {"row.size, cuda.blockDim.x": "min(row.size, 2048), cuda.blockDim.x"},
+        "results",
+    ),
+    ("mend_the_launch", {"len(a), 256": "len(a), 32"}, None),
     ("fullest_sm", CALCULATOR, "calls of occupancy"),
     (
         "mend_the_staging",

@@ -13,6 +13,8 @@ from cudalearn.pictures.units import counted
 from cudalearn.sim.gpus import WARP_SIZE
 from cudalearn.sim.records import LaunchRecord, Touch
 
+EVERY_INDEX_LOADS = "Each `a[i]` that you write is a load, even in a print. Keep it in a variable."
+
 
 def ratio(what: str, limit: float, counter: str, per: str, advice: str) -> Budget:
     """One counter divided by another."""
@@ -26,6 +28,10 @@ def ratio(what: str, limit: float, counter: str, per: str, advice: str) -> Budge
 
 def total(what: str, limit: float, counter: str, advice: str) -> Budget:
     return Budget(what, limit, lambda report, _: report.counters[counter], advice)
+
+
+def no_atomics(advice: str = "Combine the values with a tree.") -> Budget:
+    return total("atomics", 0, "atomic_requests", advice)
 
 
 def sectors_per_request(kind: Literal["load", "store"], limit: float) -> Budget:

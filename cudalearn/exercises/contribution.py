@@ -1,5 +1,6 @@
 """What a host function's kernels contributed to its result, and budgets that ask for more."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -125,16 +126,21 @@ def in_place_of(launch: LaunchRecord, kernel: Any) -> tuple[Report, bool]:
     assert launch.snapshot is not None
     arguments = launch.snapshot.arguments
 
-    def relaunch() -> Any:
+    allocations = Counter(v.allocation for v in leaves(arguments) if isinstance(v, Contents))
+
+    def agrees(old: Contents, new: np.ndarray) -> bool:
+        # The copies do not overlap, so an input misses what was written to it under another name.
+        is_spared = allocations[old.allocation] > 1 and _same(new, old.before)
+        return is_spared or np.allclose(_numbers([new]), _numbers([old.after]), equal_nan=True)
+
+    def relaunch() -> bool:
         copies = mapped_over(
             lambda v: cuda.to_device(v.before) if isinstance(v, Contents) else v, arguments
         )
         launching.launch(kernel, (launch.grid, launch.block), copies)
         pairs = zip(leaves(arguments), leaves(copies), strict=True)
         return all(
-            np.allclose(_numbers([copy.copy_to_host()]), _numbers([old.after]), equal_nan=True)
-            for old, copy in pairs
-            if isinstance(old, Contents)
+            agrees(old, new.copy_to_host()) for old, new in pairs if isinstance(old, Contents)
         )
 
     report = explaining.simulate("", lambda _: relaunch())

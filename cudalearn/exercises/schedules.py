@@ -71,5 +71,5 @@ def queued_ahead() -> Budget:
         late,
         advice,
         rule="The host must queue every launch before the first kernel ends.",
-        found="The number that come later is {used}.",
+        found="It queues {used} of them later.",
     )

@@ -33,8 +33,8 @@ SHARED_WORK = Budget(
     25,
     _busiest_share,
     "Give each thread its own part of the work.",
-    rule="The threads must share the work.",
-    found="One thread makes {used}% of its block's loads and stores.",
+    rule="The threads of a block must share its loads and stores. None may make over {limit}%.",
+    found="One makes {used}%.",
     last_case_only=True,
 )
 BUSY_LANES = Budget(
@@ -43,8 +43,8 @@ BUSY_LANES = Budget(
     _active_lanes,
     "Give each element a thread, in blocks of at least one warp.",
     at_least=True,
-    rule="The threads must share the work.",
-    found="On average, only {used} of a warp's 32 lanes are active.",
+    rule="On average, at least {limit} of a warp's 32 lanes must be active.",
+    found="Only {used} are.",
     last_case_only=True,
 )
 

@@ -93,6 +93,8 @@ class Contents:
     before: np.ndarray
     after: np.ndarray
     is_read: bool
+    allocation: int
+    """The same for two arrays that may overlap."""
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ WRONG = {
         ("out.size", "out.shape[0]", "results"),
     ],
     "choose_the_layout": [
-        ("np.ascontiguousarray(points.T)", "points.T", "sectors per load"),
+        ("np.ascontiguousarray(points.T)", "points.T", "sectors per load of float32"),
         ("np.ascontiguousarray(points.T)", "points.reshape(points.shape[::-1])", "results"),
         ("(out.size + 255) // 256, 256", "out.size, 1", "threads in a block"),
     ],

@@ -227,7 +227,7 @@ FAULTY = {
         1,
         "for k in range(4):\n if t % 2 == k % 2: cuda.syncthreads()",
         "divergent-barrier",
-        "different turns",
+        "different iterations",
     ),
     "past a tuple": (1, "out[t] = (1, 2, 3)[t]", "out-of-bounds", "index 3"),
     "below the start": (1, "out[0] = a[-a.size - 1]", "out-of-bounds", "index -"),

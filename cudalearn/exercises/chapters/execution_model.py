@@ -9,11 +9,8 @@ from cudalearn.exercises import budgets, contribution, teamwork
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, floats, integers
 from cudalearn.pictures.report import Report
 from cudalearn.sim.gpus import H100
+from cudalearn.sim.host.tuples import leaves
 from cudalearn.sim.occupancy import calculate
-
-
-def _no_atomics() -> Budget:
-    return budgets.total("atomics", 0, "atomic_requests", "Combine the values with a tree.")
 
 
 def _label_runs() -> Exercise:
@@ -539,7 +536,7 @@ def _maxima_of_any_block() -> Exercise:
             budgets.loads_by_one_thread(
                 30, "Share the comparisons out: halve the values in each round."
             ),
-            _no_atomics(),
+            budgets.no_atomics(),
             teamwork.PASS_VALUES,
         ),
     )
@@ -607,7 +604,7 @@ def _dot_in_pieces() -> Exercise:
             ),
             budgets.sectors_per_request("load", 4),
             budgets.loads_by_one_thread(40, "Share the elements out, and finish with a tree."),
-            _no_atomics(),
+            budgets.no_atomics(),
             teamwork.PASS_VALUES,
         ),
     )
@@ -672,7 +669,7 @@ def _row_totals_by_warp() -> Exercise:
             budgets.loads_by_one_thread(
                 30, "Share a row among the 32 lanes, and finish with a tree."
             ),
-            _no_atomics(),
+            budgets.no_atomics(),
             teamwork.PASS_VALUES,
         ),
     )
@@ -706,6 +703,19 @@ def _frozen_polynomial() -> Exercise:
     def loads(report: Report, case: Case) -> float:
         return float(report.counters["global_load_bytes"] / case.arguments["a"].nbytes)
 
+    def as_arguments(report: Report, case: Case) -> float:
+        given = leaves(tuple(each.arguments for each in contribution.snapshots_of(report)))
+        numbers = {np.float32(value) for value in given if isinstance(value, float | np.floating)}
+        return len(numbers.intersection(case.arguments["coefficients"]))
+
+    built_in = Budget(
+        "coefficients as arguments",
+        0,
+        as_arguments,
+        "Define the kernel inside your function, where it can see them.",
+        rule="The kernel may not take the coefficients as arguments.",
+        found="It takes {used}.",
+    )
     return Exercise(
         name="frozen_polynomial",
         chapter=3,
@@ -741,6 +751,7 @@ def _frozen_polynomial() -> Exercise:
                 "closure.",
             ),
             teamwork.BUSY_LANES,
+            built_in,
         ),
     )
 

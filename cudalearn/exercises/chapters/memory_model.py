@@ -194,6 +194,12 @@ def _pack_the_pieces() -> Exercise:
             contribution.kernels_get("pieces"),
             contribution.KERNELS_FINISH,
             budgets.copies(2, "Every copy has a fixed cost. Join the pieces first."),
+            Budget(
+                "launch",
+                1,
+                lambda report, _: len(report.launches),
+                "A launch has a fixed cost too. Join the pieces first.",
+            ),
         ),
     )
 
@@ -407,6 +413,11 @@ def _choose_the_layout() -> Exercise:
         # Blocks of one thread would keep the sectors of a load down in any layout.
         return 32 if len(case.arguments["points"]) < 32 else report.launch.block_threads
 
+    def sectors(report: Report, case: Case) -> float:
+        """Coordinates in float64 take twice as many in any layout."""
+        width = max((t.size for t in report.launch.touches or () if t.kind == "load"), default=4)
+        return budgets.sectors_per_request("load", 0).used(report, case) * 4 / width
+
     advice = "`points.T` is a view of the same bytes. Move them, with np.ascontiguousarray."
     return Exercise(
         name="choose_the_layout",
@@ -414,7 +425,8 @@ def _choose_the_layout() -> Exercise:
         title="Turn structures into arrays",
         task=(
             "`points` has a row for each point. The given kernel wants a row for each axis, so "
-            "that its loads are coalesced. Write the host function, and return a NumPy vector."
+            "that its loads are coalesced. Rearrange them on the host, run the kernel, and return "
+            "a NumPy vector."
         ),
         specification=specification,
         outputs=("the squared lengths",),
@@ -455,7 +467,7 @@ def _choose_the_layout() -> Exercise:
                 "Loads are coalesced across a warp, and a smaller block does not fill one.",
                 at_least=True,
             ),
-            replace(budgets.sectors_per_request("load", 5), advice=advice),
+            Budget("sectors per load of float32", 5, sectors, advice),
         ),
         tolerance=1e-4,
     )
@@ -703,7 +715,12 @@ def _take_turns() -> Exercise:
         budgets=(
             contribution.only_given(square_distance),
             contribution.kernels_get("a"),
-            contribution.KERNELS_FINISH,
+            replace(
+                contribution.KERNELS_FINISH,
+                rule="The kernel must do both rounds.",
+                found="The host does the last.",
+                advice="Launch it again, with the mean as the centre.",
+            ),
             budgets.copies(0, "Put the values in a cuda.managed_array, and launch on that."),
         ),
         tolerance=1e-4,

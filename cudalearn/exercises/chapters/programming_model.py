@@ -431,7 +431,8 @@ def _fuse() -> Exercise:
                 "bytes loaded and stored for each element",
                 12,
                 bytes_each,
-                "Keep what lies between the two steps in a variable, and load each input once.",
+                "Keep what lies between the two steps in a variable, and load each input once.\n"
+                + budgets.EVERY_INDEX_LOADS,
                 rule="It may load and store at most {limit} bytes for each element.",
                 found="It moves {used}.",
             ),

@@ -154,7 +154,7 @@ def _cure(kinds: set[AccessKind], same_line: bool, distance: int, features: set[
     if same_line:
         cure = (
             "Nothing orders the two. Read into a variable, call cuda.syncthreads(), then write; in"
-            f"\na loop, end each turn with a barrier too. {update}"
+            f"\na loop, end each iteration with a barrier too. {update}"
         )
     else:
         cure = "Nothing orders the two. Put cuda.syncthreads() between these lines."

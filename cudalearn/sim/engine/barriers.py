@@ -106,18 +106,18 @@ class Barriers:
             if (differs := turns != turns[first[block]]).any():
                 pair = first[block[differs.argmax()]], differs.argmax()
                 message = compose(
-                    "Threads of one block reach this barrier on different turns of a loop "
+                    "Threads of one block reach this barrier in different iterations of a loop "
                     f"{batch.whereabouts(batch.tag(slots[pair[0]]))}",
                     [
                         (
-                            f"{batch.thread_name(batch.tag(slots[k]))} on turn {turns[k]}",
+                            f"{batch.thread_name(batch.tag(slots[k]))} in iteration {turns[k]}",
                             meeting.site,
                         )
                         for k in pair
                     ],
                     "Some threads skipped it, so it no longer separates what you meant it to. "
                     "Move it "
-                    "out of\nthe branch, to a line that all threads reach on every turn.",
+                    "out of\nthe branch, to a line that all threads reach in every iteration.",
                 )
                 batch.abort("divergent-barrier", meeting.site, message)
 

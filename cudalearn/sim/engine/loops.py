@@ -62,7 +62,7 @@ class LoopWatch:
         return "yield" if waits else "go on"
 
     def refuse_stuck(self, loop: Loop, lanes: Lanes) -> NoReturn:
-        cure = "Nothing that its condition depends on changes from one turn to the next."
+        cure = "Nothing that its condition depends on changes from one iteration to the next."
         if loop.polls:
             cure = (
                 "It waits for a value that no running thread will write. Is a lock never released,"

@@ -29,7 +29,12 @@ def taken(
     yield
     if before is not None:
         arrays = {
-            w: Contents(old, w.array.copy("K"), bool(memories[w.allocation].uses - {"store"}))
+            w: Contents(
+                old,
+                w.array.copy("K"),
+                bool(memories[w.allocation].uses - {"store"}),
+                w.allocation.serial,
+            )
             for w, old in before.items()
         }
         values = mapped_over(lambda v: arrays[v] if isinstance(v, Window) else v, arguments)

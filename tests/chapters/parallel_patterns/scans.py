@@ -97,7 +97,7 @@ WRONG = {
             "    for start in range(256, a.size, 256):\n"
             "        sums[start : start + 256] += sums[start - 1]\n"
             "    return sums - a",
-            "of the results finished by a kernel",
+            "results that a kernel made",
         ),
     ],
 }

@@ -7,7 +7,7 @@ import numpy as np
 
 from cudalearn.backend import cuda
 from cudalearn.chapters import Array
-from cudalearn.exercises import teamwork
+from cudalearn.exercises import budgets, teamwork
 from cudalearn.exercises.chapters.finding_bugs import costs
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, integers
 from cudalearn.intrinsics import load4
@@ -160,7 +160,7 @@ def _mend_the_wide_loads() -> Exercise:
                 "A row that starts at a bad address reaches a good one within three elements.",
                 rule="A thread may make one load for every four elements of its row, and at "
                 "most {limit} more.",
-                found="One makes {used} more.",
+                found="One makes {used} beyond that quarter.",
             ),
         ),
     )
@@ -231,6 +231,12 @@ def _mend_the_bins() -> Exercise:
             costs.stores(4, "global"),
             teamwork.PASS_VALUES,
             teamwork.SHARED_WORK,
+            Budget(
+                "atomics on global memory",
+                0,
+                lambda report, _: budgets.global_atomics(report),
+                "Keep the bins in shared memory.",
+            ),
         ),
     )
 

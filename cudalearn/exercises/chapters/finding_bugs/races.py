@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -78,6 +79,7 @@ def _mend_the_second_sum() -> Exercise:
             tile_costs.shared_bytes(256),
             tile_costs.loads_by_one_thread(40),
             teamwork.PASS_VALUES,
+            budgets.no_atomics("Keep the helper's tree, and mend its race."),
         ),
         tolerance=1e-4,
     )
@@ -138,7 +140,7 @@ def _mend_the_elimination() -> Exercise:
         budgets=(
             contribution.kernels_get("a"),
             contribution.KERNELS_FINISH,
-            budgets.stores_per_thread(40),
+            replace(budgets.stores_per_thread(40), advice="Share each row out among threads."),
         ),
         tolerance=1e-4,
     )

@@ -12,7 +12,7 @@ from cudalearn.exercises.chapters.finding_bugs import costs
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, integers
 from cudalearn.pictures.report import Report
 
-_LONGEST_ROW = 2000
+_LONGEST_ROW = 4200
 
 
 def _steps_left_to_the_host(report: Report, case: Case) -> float:
@@ -108,7 +108,7 @@ def _mend_the_launch() -> Exercise:
             contribution.KERNELS_FINISH,
             Budget(
                 "loads by any one thread",
-                256,
+                600,
                 lambda report, _: costs.most_by_one_thread(report, lambda t: t.kind == "load"),
                 "Share each row out among a warp of threads or more, in both steps.",
                 rule="No thread may make more than {limit} loads.",

@@ -87,7 +87,7 @@ def _drop_repeats() -> Exercise:
             "`np.unique`."
         ),
         budgets=(
-            budgets.total("atomics", 0, "atomic_requests", unordered),
+            budgets.no_atomics(unordered),
             replace(costs.loads_by_one_thread(120), advice=shared_out),
             teamwork.PASS_VALUES,
         ),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
@@ -161,7 +162,13 @@ def _patch_areas() -> Exercise:
                     columns = t.blocks.tolist(), t.threads.tolist(), t.values.tolist()
                     stores.update(zip(*columns, strict=True))
         areas = Counter(specification(case.arguments["colours"]).ravel().tolist())
-        return (areas - Counter(value for _, _, value in stores)).total()
+        roots = Counter({area: pixels // area for area, pixels in areas.items()})  # have theirs
+        return (areas - roots - Counter(value for _, _, value in stores)).total()
+
+    def round_trips(report: Report, _: Case) -> float:
+        """Copies to the device of more than a flag, once something has come back."""
+        later = dropwhile(lambda span: span.activity != "to host", report.timeline)
+        return sum(span.activity == "to device" and span.size > 16 for span in later)
 
     @cuda.jit(device=True)
     def root_of(parents: Array, node: Any) -> Any:
@@ -278,6 +285,14 @@ def _patch_areas() -> Exercise:
                 "Count in a kernel, and let each pixel's thread store its area.",
                 rule="Each pixel's own thread must store its area.",
                 found="For {used} of the pixels, it does not.",
+            ),
+            Budget(
+                "round trips",
+                0,
+                round_trips,
+                "Count in a kernel too, with atomics.",
+                rule="The data must stay on the device between launches.",
+                found="It goes through the host.",
             ),
         ),
     )

@@ -11,6 +11,7 @@ from cudalearn.exercises import teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
 from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, floats
 from cudalearn.pictures.report import Report
+from cudalearn.pictures.units import counted
 
 _SHAPES = ((2, 3, 2), (5, 1, 7), (33, 35, 4), (40, 64, 45))
 """Rows, depth and columns."""
@@ -34,7 +35,7 @@ def _all_distances() -> Exercise:
     def cases(rng: np.random.Generator) -> Iterator[Case]:
         for rows, depth, columns in _SHAPES:
             yield Case(
-                f"{rows} and {columns} points of {depth} coordinates",
+                f"{rows} and {columns} points of {counted(depth, 'coordinate')}",
                 {
                     "a": floats(rng, rows, depth),
                     "b": floats(rng, columns, depth),
@@ -112,7 +113,7 @@ def _fares_with_one_change() -> Exercise:
         for rows, depth, columns in _SHAPES:
             a, b = (rng.integers(10, 500, shape) for shape in ((rows, depth), (depth, columns)))
             yield Case(
-                f"{rows} towns, {depth} hubs and {columns} resorts",
+                f"{rows} towns, {counted(depth, 'hub')} and {columns} resorts",
                 {
                     "a": a.astype(np.float32),
                     "b": b.astype(np.float32),

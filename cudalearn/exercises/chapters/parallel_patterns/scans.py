@@ -41,6 +41,14 @@ def _share_of_totals_stored(report: Report, case: Case) -> float:
     return float(np.isin(a.cumsum() - a, np.concatenate(stored)).mean())
 
 
+def _totals_come_from_kernels(report: Report, case: Case) -> bool:
+    """They take a second read of the data, unless blocks hand them over within one launch."""
+    reads = report.counters["global_load_bytes"] / case.arguments["a"].nbytes
+    return reads > 1.5 or any(
+        teamwork.passed_on(launch, "global", between_blocks=True) for launch in report.launches
+    )
+
+
 def _fill_the_gaps() -> Exercise:
     def specification(a: np.ndarray, block_size: int) -> np.ndarray:
         for i in range(a.size):
@@ -268,8 +276,9 @@ def _scan_in_three_trips() -> Exercise:
                 rule="Its loads and stores in global memory may add up to {limit} times the "
                 "array's size.",
                 found="They add up to {used} times that.",
+                last_case_only=True,
             ),
-            budgets.total("atomics", 0, "atomic_requests", "Let a launch wait for the last one."),
+            budgets.no_atomics("Let a launch wait for the last one."),
             Budget(
                 "elements for each thread of the largest launch",
                 16,
@@ -280,22 +289,21 @@ def _scan_in_three_trips() -> Exercise:
                 rule="Its largest launch must have a thread for every {limit} elements.",
                 found="It has one for every {used}.",
             ),
-            Budget(
-                "flop on the device for each element",
-                1,
-                lambda report, case: (
-                    sum(launch.flops for launch in report.launches) / case.arguments["a"].size
-                ),
-                "Do the additions in kernels, on float32 values.",
-                at_least=True,
-                rule="Kernels must do at least one flop for each element.",
-                found="They do {used}.",
-            ),
             replace(
                 contribution.KERNELS_FINISH,
                 limit=0.99,
                 used=_share_of_totals_stored,
                 advice="Add the carries in a kernel, not on the host.",
+            ),
+            Budget(
+                "totals from kernels",
+                1,
+                _totals_come_from_kernels,
+                "Let a first kernel store one total for each piece.",
+                at_least=True,
+                rule="A kernel must add up each piece.",
+                found="The host does.",
+                last_case_only=True,
             ),
         ),
     )

@@ -67,7 +67,8 @@ ONE_LOAD_EACH = Budget(
     "load from global memory for each input element",
     1,
     _loads_per_element,
-    "Let one thread load each element, and pass it on to the others that need it.",
+    "Let one thread load each element, and pass it on to the others that need it.\n"
+    + budgets.EVERY_INDEX_LOADS,
     rule="It may load each input element from global memory only once.",
     found="It loads each {used} times, on average.",
 )
@@ -85,7 +86,15 @@ NO_CONFLICTS = budgets.total(
     "bank conflicts",
     0,
     "shared_bank_conflicts",
+    "Let the lanes of a warp use different banks, by padding or by another order of indices.\n"
     "pictures.banks(explain(kernel)[...](...)) draws the worst request.",
+)
+# A tile of 8-byte values can have a conflict or two by chance, where lanes branch on their data.
+FEW_CONFLICTS = Budget(
+    "bank conflicts for each block",
+    8,
+    lambda report, _: report.counters["shared_bank_conflicts"] / report.launch.grid[0],
+    NO_CONFLICTS.advice,
 )
 # A row that does not start on a sector's boundary takes a fifth sector.
 COALESCED = (budgets.sectors_per_request("load", 5), budgets.sectors_per_request("store", 5))

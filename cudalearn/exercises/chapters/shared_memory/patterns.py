@@ -79,7 +79,12 @@ def _place_of_largest() -> Exercise:
             "grouping matters. Here the things are pairs of a value and an index, and "
             "breaking ties by index is what makes the order not matter."
         ),
-        budgets=(costs.loads_by_one_thread(64), costs.NO_CONFLICTS, teamwork.PASS_VALUES),
+        budgets=(
+            costs.loads_by_one_thread(100),
+            costs.FEW_CONFLICTS,
+            budgets.no_atomics(),
+            teamwork.PASS_VALUES,
+        ),
     )
 
 
@@ -147,6 +152,12 @@ def _row_dot_products() -> Exercise:
             costs.loads_by_one_thread(64),
             budgets.sectors_per_request("load", 5),
             teamwork.PASS_VALUES,
+            budgets.per_warp(
+                "atomic for each warp",
+                1,
+                "atomic_requests",
+                "Add up each thread's products in a variable first.",
+            ),
         ),
     )
 

@@ -351,7 +351,7 @@ def _hand_over() -> Exercise:
             "`check` does not notice if the one after the ticket is missing, but without it a GPU "
             "may read old values."
         ),
-        budgets=(costs.ONE_LOAD_EACH, costs.HANDED_OVER, teamwork.SHARED_WORK),
+        budgets=(costs.HANDED_OVER, teamwork.SHARED_WORK),
     )
 
 

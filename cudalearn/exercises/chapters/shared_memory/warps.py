@@ -9,7 +9,7 @@ from cudalearn.backend import cuda
 from cudalearn.chapters import Array
 from cudalearn.exercises import teamwork
 from cudalearn.exercises.chapters.shared_memory import costs
-from cudalearn.exercises.model import Blank, Case, Exercise, blocks_for, floats, integers
+from cudalearn.exercises.model import Blank, Budget, Case, Exercise, blocks_for, floats, integers
 
 
 def _warp_running_totals() -> Exercise:
@@ -32,6 +32,12 @@ def _warp_running_totals() -> Exercise:
         if i < out.size:
             out[i] = total
 
+    few_steps = Budget(
+        "shuffles for each lane",
+        16,
+        lambda report, _: report.launch.lane_exchanges / report.launch.threads,
+        "Do not ask every lane in turn. Double the reach in each step.",
+    )
     return Exercise(
         name="warp_running_totals",
         chapter=5,
@@ -64,7 +70,7 @@ def _warp_running_totals() -> Exercise:
             "Each step doubles the number of elements that a lane has added, so five steps "
             "cover the warp. This is a prefix sum, which chapter 8 extends to whole arrays."
         ),
-        budgets=(*costs.REGISTERS_ONLY, teamwork.SHUFFLES),
+        budgets=(*costs.REGISTERS_ONLY, teamwork.SHUFFLES, few_steps),
     )
 
 
