@@ -11,6 +11,9 @@ def write_atomically(path: Path, data: bytes) -> None:
 
     A link stays a link, and a file keeps its permissions.
     """
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)  # a pipe or a device, which must not be replaced by a file
+        return
     target = path.resolve()
     # Not `tempfile`, whose files only their owner can read.
     draft = target.with_name(f".cudalearn-{secrets.token_hex(8)}.tmp")

@@ -6,7 +6,7 @@ import pytest
 
 from cudalearn.files import write_atomically
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs links and permission bits")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes or modes")
 
 
 def test_a_file_is_made_and_then_replaced(tmp_path):
@@ -52,3 +52,12 @@ def test_links_and_permissions_are_as_after_a_plain_write(tmp_path):
     write_atomically(link, b"private")
     assert link.is_symlink()
     assert (plain.read_bytes(), plain.stat().st_mode & 0o777) == (b"private", 0o600)
+
+
+@posix_only
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        write_atomically(pipe, b"marks")
+        assert reader.read() == b"marks"
+    assert pipe.is_fifo()
