@@ -46,7 +46,8 @@ def hardware_counters() -> list[dict[str, int]]:
         "launch",
     ]
     lines = subprocess.check_output(command, text=True).splitlines()
-    _units, *rows = csv.DictReader(line for line in lines if line.startswith('"'))
+    # The first launch is the one with which the back end proves the GPU.
+    _units, _proof, *rows = csv.DictReader(line for line in lines if line.startswith('"'))
     return [
         {name: int(row[metric].replace(",", "")) for name, metric in METRICS.items()}
         for row in rows

@@ -1,11 +1,17 @@
 """Finds out whether this machine can run kernels on a GPU, and what is missing if not."""
 
-import ctypes
 import importlib
-import sys
-from functools import cache
 from importlib import metadata
 from typing import Any
+
+from cudalearn.backend import driver, first_launch
+from cudalearn.backend.driver import Version
+
+_OLDEST_GPU_OF_CUDA_12, _OLDEST_GPU_OF_CUDA_13 = (5, 0), (7, 5)
+# CUDA 12's packages have other names, so installing them leaves these, which are then preferred.
+_CUDA_13_PACKAGES = (
+    "nvidia-nvvm nvidia-cuda-nvrtc nvidia-nvjitlink nvidia-cuda-runtime nvidia-cuda-cccl".split()
+)
 
 
 def installed_version(package: str) -> str | None:
@@ -15,16 +21,8 @@ def installed_version(package: str) -> str | None:
         return None
 
 
-@cache
-def driver_version() -> tuple[int, int] | None:
-    """The newest CUDA that the NVIDIA driver supports, or None if there is no driver."""
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return None
-    version = ctypes.c_int()
-    driver.cuDriverGetVersion(ctypes.byref(version))
-    return version.value // 1000, version.value % 1000 // 10
+def driver_version() -> Version | None:
+    return driver.version()
 
 
 def device_name(device: Any) -> str:
@@ -32,28 +30,69 @@ def device_name(device: Any) -> str:
     return str(device.name.decode() if isinstance(device.name, bytes) else device.name)
 
 
-def obstacle() -> str | None:
-    """What stands in the way of using a GPU, and how to remove it."""
-    if (driver := driver_version()) is None:
-        return "no NVIDIA driver was found. A GPU needs one, on Linux or Windows."
-    if driver < (12, 0):
-        return (
-            f"the NVIDIA driver supports CUDA {driver[0]}.{driver[1]}. Update it to CUDA 12 or "
-            "later."
-        )
-    extra = "cu13" if driver >= (13, 0) else "cu12"
-    install = (
-        f'In the cudalearn folder, use `uv run --extra {extra} ...` or `pip install ".[{extra}]"`.'
+def numpy_obstacle() -> str | None:
+    numpy = importlib.import_module("numpy").__version__
+    if tuple(map(int, numpy.split(".")[:2])) < (2, 5):
+        return None
+    return (
+        f'numba-cuda cannot compile with NumPy {numpy}. Run `pip install "numpy<2.5"`, and restart '
+        "Python."
     )
+
+
+def _dotted(version: Version) -> str:
+    return "{}.{}".format(*version)
+
+
+def _against_cuda_13(supported: Version, capability: Version) -> str | None:
+    if capability < _OLDEST_GPU_OF_CUDA_13:
+        return (
+            f"it needs compute capability {_dotted(_OLDEST_GPU_OF_CUDA_13)} and this GPU has "
+            f"{_dotted(capability)}"
+        )
+    return f"the NVIDIA driver supports CUDA {_dotted(supported)}" if supported < (13, 0) else None
+
+
+def _how_to_install(extra: str, unwanted: list[str]) -> str:
+    # Without --exact, uv leaves the other extra's packages installed.
+    uv = f"`uv run {'--exact ' * bool(unwanted)}--extra {extra} ...`"
+    removal = f"`pip uninstall -y {' '.join(unwanted)}` and then " * bool(unwanted)
+    return f'In the cudalearn folder, use {uv} or {removal}`pip install ".[{extra}]"`.'
+
+
+def _software_obstacle(supported: Version, capability: Version) -> str | None:
+    objection = _against_cuda_13(supported, capability)
+    unwanted = list(filter(installed_version, _CUDA_13_PACKAGES)) if objection else []
+    install = _how_to_install("cu12" if objection else "cu13", unwanted)
     if installed_version("numba-cuda") is None:
         return f"numba-cuda is not installed. {install}"
-    numpy = importlib.import_module("numpy").__version__
-    if tuple(map(int, numpy.split(".")[:2])) >= (2, 5):
-        return f'numba-cuda cannot compile with NumPy {numpy}. Run `pip install "numpy<2.5"`.'
+    if too_new := numpy_obstacle():
+        return too_new
+    if (failure := first_launch.failure()) is None:
+        return None
+    if unwanted:
+        return f"CUDA 13 is installed, but {objection}. {install}"
+    return (
+        f"a first kernel failed on the GPU ({failure}). See whether `nvidia-smi` shows the GPU "
+        f"free. If it does, CUDA's compiler may be missing or of another version. {install}"
+    )
+
+
+def obstacle() -> str | None:
+    """What stands in the way of using a GPU, and how to remove it."""
+    if (supported := driver_version()) is None:
+        return "no NVIDIA driver was found. A GPU needs one, on Linux or Windows."
+    if supported < (12, 0):
+        return (
+            f"the NVIDIA driver supports CUDA {_dotted(supported)}. Update it to CUDA 12 or later."
+        )
     try:
-        cuda = importlib.import_module("numba.cuda")
-        cuda.get_current_device()
-    except Exception as error:  # the driver and its bindings fail in many ways
-        reason = " ".join(str(error).split())
-        return f"the GPU cannot be opened ({reason}). See whether `nvidia-smi` lists it."
-    return None if cuda.is_available() else f"CUDA's compiler library (NVVM) is missing. {install}"
+        capability = driver.capability()
+    except driver.DriverError as error:
+        return f"the GPU cannot be opened ({error}). See whether `nvidia-smi` lists it."
+    if capability < _OLDEST_GPU_OF_CUDA_12:
+        return (
+            f"this GPU has compute capability {_dotted(capability)}, and numba-cuda needs "
+            f"{_dotted(_OLDEST_GPU_OF_CUDA_12)} or later."
+        )
+    return _software_obstacle(supported, capability)

@@ -19,7 +19,8 @@ _SIMULATED = "cudalearn.sim.cuda"
 
 def is_installed() -> bool:
     replaced = getattr(sys.modules.get("numba.cuda"), "__name__", "") == _SIMULATED
-    return probing.installed_version("numba-cuda") is not None and not replaced
+    usable = probing.installed_version("numba-cuda") is not None and not probing.numpy_obstacle()
+    return usable and not replaced
 
 
 def global_names(code: types.CodeType) -> set[str]:
