@@ -11,6 +11,8 @@ from contextlib import suppress
 
 import pytest
 
+from cudalearn.cli.editions import edition_of
+
 pytestmark = pytest.mark.browser
 
 ANSWER = """\
@@ -39,7 +41,6 @@ def lab(tmp_path):
     (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
     options = [
         "--no-browser",
-        "--allow-root",
         "--ip=127.0.0.1",
         f"--port={port}",
         "--IdentityProvider.token=test",
@@ -66,20 +67,20 @@ def lab(tmp_path):
         server.wait()
 
 
-def edit(cell):
+def chromium():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))))
 
+
+def edit(cell):
     cell.locator(".jp-InputArea-editor").click()
 
 
 def test_a_learner_sees_the_pictures_and_solves_an_exercise(lab, tmp_path):
     playwright = pytest.importorskip("playwright.sync_api")
-    expect, chromium = (
-        playwright.expect,
-        next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))),
-    )
+    expect = playwright.expect
     expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page(
+        page = driver.chromium.launch(executable_path=chromium()).new_page(
             viewport={"width": 1400, "height": 1000}
         )
         page.set_default_timeout(30_000)
@@ -119,3 +120,18 @@ def test_a_learner_sees_the_pictures_and_solves_an_exercise(lab, tmp_path):
     assert list(
         json.loads((tmp_path / "workbook/cudalearn-progress.json").read_text())["solved"]
     ) == ["differences"]
+
+
+def test_opening_and_saving_a_chapter_is_no_change(lab, tmp_path):
+    playwright = pytest.importorskip("playwright.sync_api")
+    copy = next(tmp_path.glob("workbook/00_*.ipynb"))
+    given = copy.read_bytes()
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=chromium()).new_page()
+        page.goto(f"{lab}/lab/tree/{copy.name}?token=test")
+        page.get_by_text("| Idle").wait_for(timeout=60_000)
+        page.locator(".jp-MarkdownCell").first.click()
+        with page.expect_response(lambda r: r.request.method == "PUT" and "/contents/" in r.url):
+            page.keyboard.press("ControlOrMeta+s")
+    assert copy.read_bytes() != given
+    assert edition_of(copy.read_bytes()) == edition_of(given)

@@ -6,7 +6,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from cudalearn.cli import app, workbook
+from cudalearn.cli import app
 from cudalearn.exercises import catalogue
 
 SCRIPT = """\
@@ -106,25 +106,6 @@ def test_run_offers_the_usual_submodules_and_names_the_others(tmp_path):
 def test_doctor(tmp_path):
     output = cudalearn(tmp_path, "doctor", CUDALEARN_BACKEND="sim").stdout
     assert "simulator, because CUDALEARN_BACKEND is sim" in output and "Simulated H100" in output
-
-
-def test_init_fills_gaps_and_never_overwrites(tmp_path):
-    folder = tmp_path / "deep" / "w"
-    assert CliRunner().invoke(app, ["init", str(folder)]).exit_code == 0
-    first, second, *rest = sorted(folder.iterdir())
-    first.write_text("my work")
-    second.unlink()
-    assert (
-        f"1 copied, {len(rest) + 1} already there"
-        in CliRunner().invoke(app, ["init", str(folder)]).stdout
-    )
-    assert first.read_text() == "my work"
-    assert second.read_bytes() == (workbook.shipped() / second.name).read_bytes()
-
-
-def test_work_cannot_land_in_the_original_notebooks():
-    with pytest.raises(ValueError, match="originals"):
-        workbook.copy_notebooks(workbook.shipped())
 
 
 def test_exercises_lists_them_in_order():

@@ -36,9 +36,9 @@ def _plain_errors() -> Iterator[None]:
 
 @app.command()
 def init(folder: Folder) -> None:
-    """Copy the notebooks into DIR. No file is ever overwritten."""
+    """Copy the notebooks into DIR, or bring them up to date. Your work is never overwritten."""
     with _plain_errors():
-        print(workbook.copy_notebooks(folder))
+        workbook.copy_notebooks(folder)
 
 
 @app.command(context_settings=_PASS_THE_REST_ON)
@@ -52,7 +52,14 @@ def lab(
     folder = (
         Path(options.pop(0)) if options and not options[0].startswith("-") else workbook.DEFAULT
     )
-    init(folder)
+    with _plain_errors():
+        try:
+            workbook.copy_notebooks(folder)
+        except OSError as error:
+            if not any(folder.glob("*.ipynb")):
+                raise
+            # A full or read-only disk must not keep learners from the notebooks that they have.
+            print(f"cudalearn: the notebooks were not all updated: {error}", file=sys.stderr)
     workbook.open_lab(folder, options)
 
 
