@@ -88,7 +88,7 @@ def test_a_label_spreads_one_pixel_in_a_round():
 
 def test_an_image_has_its_first_row_at_the_top_and_zero_black():
     chart = images({"steps": cuda.to_device(np.array([[0, 0], [4, 4]], np.float32))})
-    assert repr(chart) == "[Chart: steps: 2 × 2 pixels, black 0, white 4]"
+    assert repr(chart) == "[Chart: steps: 2 x 2 pixels, black 0, white 4]"
     pixels = imread(io.BytesIO(chart.png))
     height, width = pixels.shape[:2]
     assert pixels[[height // 3, 2 * height // 3], width // 2, 0].tolist() == [0, 1]
@@ -101,7 +101,7 @@ def test_an_image_says_what_it_cannot_show():
 def test_labels_are_counted_without_the_background():
     panels = {"shapes": flooded(MASKS["shapes"]), "none": flooded(MASKS["empty"])}
     assert repr(images(panels, labels=True)) == (
-        "[Chart: shapes: 40 × 40 pixels, 5 labels; none: 3 × 5 pixels, 0 labels]"
+        "[Chart: shapes: 40 x 40 pixels, 5 labels; none: 3 x 5 pixels, 0 labels]"
     )
 
 

@@ -77,7 +77,7 @@ def test_format_1_opens():
         "peak_bytes_per_second": 4e12, "peak_flops": 6e13, "in_device_memory": true,
         "versions": {"numba": "0.68.0"}, "code": "abc"}"""
     record = Measurement.from_json(stored)
-    assert "k    2 ms   ±5.0%  2,000      50%" in repr(record)
+    assert "k    2 ms  +/-5.0%  2,000      50%" in repr(record)
     assert "G &lt;1&gt; on 2026-12-25 (numba 0.68.0)" in record._repr_html_()
     assert json.loads(record.to_json()) == json.loads(stored)
     with pytest.raises(ValueError, match="format 2"):

@@ -34,7 +34,7 @@ def test_ratios_are_against_the_faster_peer_and_the_faster_copy():
     copies = row("copy", 1.5, "copy"), row("another", 1, "copy")
     table = measurement(row("ours", 2), row("slow", 8, "peer"), row("fast", 6, "peer"), *copies)
     assert table.ratios(table["ours"]) == {"of best peer": 3, "of a copy": 0.5}
-    assert repr(table).splitlines()[2].split()[-2:] == ["3.00×", "0.50×"]
+    assert repr(table).splitlines()[2].split()[-2:] == ["3.00x", "0.50x"]
     assert benchmarking.summary([table])[0].endswith("3.000 of best peer, 0.500 of a copy")
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from cudalearn.pictures import panels
 from cudalearn.pictures.canvas import EMPTY, FAINT, STRONG, Canvas
-from cudalearn.pictures.units import duration, three_figures
+from cudalearn.pictures.units import duration, plain, three_figures
 
 VERSION = 1
 _BAR_WIDTH = 160
@@ -124,18 +124,13 @@ class Measurement:
         return self.in_device_memory * row.bytes / row.seconds / self.peak_bytes_per_second
 
     def __repr__(self) -> str:
-        columns = [[name, *cells] for name, cells in self._columns().items()]
+        columns = [[name, *map(plain, cells)] for name, cells in self._columns().items()]
         padded = [
             [(cell.rjust if number else cell.ljust)(max(map(len, column))) for cell in column]
             for number, column in enumerate(columns)
         ]
-        return "\n".join(
-            [
-                self.title,
-                *("  ".join(row).rstrip() for row in zip(*padded, strict=True)),
-                self._origin(),
-            ]
-        )
+        lines = ("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+        return plain("\n".join([self.title, *lines, self._origin()]))
 
     def _bars(self) -> tuple[str, list[str]]:
         """Bandwidth against the hardware's limit if every row has one, else time."""

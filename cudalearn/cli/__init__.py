@@ -1,6 +1,7 @@
 """The `cudalearn` command. Each subcommand imports what it needs, so that `--help` is instant."""
 # ruff: noqa: PLC0415
 
+import io
 import json
 import sys
 from collections.abc import Iterator
@@ -32,6 +33,13 @@ def _plain_errors() -> Iterator[None]:
     except (OSError, ValueError, backend.BackendError) as error:
         print(f"cudalearn: {error}", file=sys.stderr)
         raise typer.Exit(2) from None
+
+
+@app.callback()
+def _escape_what_the_terminal_lacks() -> None:
+    # A folder's or a student's name may have any letters. Python does the same for stderr.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @app.command()

@@ -8,6 +8,7 @@ from cudalearn.bench import recording
 from cudalearn.bench.experiment import Experiment
 from cudalearn.bench.experiments import top_rungs
 from cudalearn.bench.measurement import Measurement
+from cudalearn.files import write_atomically
 
 
 def chosen(names: list[str], *, top: bool) -> list[Experiment]:
@@ -38,6 +39,6 @@ def run(names: list[str], *, top: bool, out: Path) -> None:
             print(f"Skipped {experiment.name}: {shortage}.\n", flush=True)
             continue
         measurements.append(measurement := recording.run(experiment))
-        (out / f"{experiment.name}.json").write_text(measurement.to_json(), encoding="utf-8")
+        write_atomically(out / f"{experiment.name}.json", measurement.to_json().encode())
         print(f"{measurement}\n", flush=True)
     print(*summary(measurements), f"The records are in {out}.", sep="\n")

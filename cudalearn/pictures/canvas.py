@@ -7,6 +7,8 @@ from typing import Literal
 
 import svg
 
+from cudalearn.pictures.units import plain
+
 INK, FAINT, PAPER, EMPTY, ALARM = "#1a1a1a", "#595959", "#ffffff", "#f0f0f0", "#b33c00"
 STRONG = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
 """Okabe and Ito's colours, which colour-blind readers can tell apart."""
@@ -24,7 +26,7 @@ class Picture:
     description: str
 
     def __repr__(self) -> str:
-        return f"[Picture: {self.description}]"
+        return plain(f"[Picture: {self.description}]")
 
     def _repr_html_(self) -> str:
         # JupyterLab strips inline SVG from untrusted notebooks, but keeps an <img>.

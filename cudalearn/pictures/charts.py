@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cudalearn.pictures.canvas import FAINT, STRONG
+from cudalearn.pictures.units import plain
 from cudalearn.sim.gpus import gpu_named
 
 _DPI = 160
@@ -21,7 +22,7 @@ class Chart:
     width: int
 
     def __repr__(self) -> str:
-        return f"[Chart: {self.description}]"
+        return plain(f"[Chart: {self.description}]")
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
         return self.png, {"width": self.width, "alt": self.description}

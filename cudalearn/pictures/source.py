@@ -8,6 +8,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from cudalearn.pictures.units import plain
+
 _LANGUAGES = {".cu": "c++", ".cuh": "c++", ".py": "python"}
 
 
@@ -42,7 +44,7 @@ class Markdown:
     text: str
 
     def __repr__(self) -> str:
-        return self.text
+        return plain(self.text)
 
     def _repr_markdown_(self) -> str:
         return self.text

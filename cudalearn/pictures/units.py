@@ -1,5 +1,22 @@
 """Numbers as a reader wants them."""
 
+import re
+
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_IN_ASCII = str.maketrans(
+    dict(zip(_SUPERSCRIPTS, "0123456789", strict=True))
+    | {"×": "x", "±": "+/-", "µ": "u", "…": "..."}
+)
+
+
+def plain(text: str) -> str:
+    """Spells the workbook's signs in ASCII. Every `__repr__` that may hold one goes through this.
+
+    Redirected output on Windows is in a code page such as GBK or cp1252, where `print` fails on
+    them. A learner's own letters stay as they are.
+    """
+    return re.sub(f"[{_SUPERSCRIPTS}]+", r"**\g<0>", text).translate(_IN_ASCII)
+
 
 def three_figures(value: float) -> str:
     rounded = float(f"{value:.3g}")
