@@ -3,6 +3,7 @@
 import ast
 import re
 import shutil
+import sysconfig
 from pathlib import Path
 
 import nbformat
@@ -153,7 +154,7 @@ def test_the_prose_explains_syntax_in_the_lesson_that_first_uses_it(syntax, head
 @needs_nvcc
 def test_nvcc_builds_the_host_program(tmp_path):
     program = demonstrations.build_host_program(tmp_path, arch="sm_75")
-    assert b"sums are right" in program.read_bytes()
+    assert b"sums are right" in program.with_suffix(sysconfig.get_config_var("EXE")).read_bytes()
 
 
 @pytest.mark.parametrize("without", ["cudaMalloc(&d_", "no such line"])
