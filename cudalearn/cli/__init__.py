@@ -1,6 +1,7 @@
 """The `cudalearn` command. Each subcommand imports what it needs, so that `--help` is instant."""
 # ruff: noqa: PLC0415
 
+import io
 import json
 import sys
 from collections.abc import Iterator
@@ -34,11 +35,18 @@ def _plain_errors() -> Iterator[None]:
         raise typer.Exit(2) from None
 
 
+@app.callback()
+def _escape_what_the_terminal_lacks() -> None:
+    # A folder's or a student's name may have any letters. Python does the same for stderr.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 @app.command()
 def init(folder: Folder) -> None:
-    """Copy the notebooks into DIR. No file is ever overwritten."""
+    """Copy the notebooks into DIR, or bring them up to date. Your work is never overwritten."""
     with _plain_errors():
-        print(workbook.copy_notebooks(folder))
+        workbook.copy_notebooks(folder)
 
 
 @app.command(context_settings=_PASS_THE_REST_ON)
@@ -52,7 +60,14 @@ def lab(
     folder = (
         Path(options.pop(0)) if options and not options[0].startswith("-") else workbook.DEFAULT
     )
-    init(folder)
+    with _plain_errors():
+        try:
+            workbook.copy_notebooks(folder)
+        except OSError as error:
+            if not any(folder.glob("*.ipynb")):
+                raise
+            # A full or read-only disk must not keep learners from the notebooks that they have.
+            print(f"cudalearn: the notebooks were not all updated: {error}", file=sys.stderr)
     workbook.open_lab(folder, options)
 
 
