@@ -14,6 +14,7 @@ __all__ = [
     "PARTICLE",
     "RING",
     "WEIGHTS",
+    "add_wide",
     "copy_by_columns",
     "copy_by_rows",
     "copy_neighbours",
@@ -298,6 +299,3 @@ def add_wide(a: Array, b: Array, out: Array) -> None:
     else:
         for k in range(4 * i, out.size):
             out[k] = a[k] + b[k]
-
-
-__all__ += ["add_wide"]  # down here, since stored reports show the line numbers above

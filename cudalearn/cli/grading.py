@@ -1,7 +1,5 @@
 """What `cudalearn grade` shows in the terminal."""
 
-import sys
-
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
@@ -10,16 +8,10 @@ from cudalearn.exercises.grading.marks import added
 from cudalearn.pictures.units import counted
 
 
-def _say(text: str) -> None:
-    """A student's name may have letters that the terminal lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-
-
 def _summarise(run: batch.Batch, *, strict: bool) -> None:
     for submission in run.submissions:
         name, sheet = submission.name, run.sheets[submission.name]
-        _say(f"{feedback.one_line(name)}: {sheet.total(run.points)} of {added(run.points)}")
+        print(f"{feedback.one_line(name)}: {sheet.total(run.points)} of {added(run.points)}")
         lines = feedback.problems(sheet) if strict else list(sheet.notes)
         if len(submission.paths) > 1:
             lines.append(
@@ -30,22 +22,23 @@ def _summarise(run: batch.Batch, *, strict: bool) -> None:
                 f"Its earlier marks differ, and are in {run.store.folder_of(name)}/earlier."
             )
         for line in lines:
-            _say(f"  {feedback.one_line(line)}")
+            print(f"  {feedback.one_line(line)}")
     if run.reused:
-        _say(f"Kept from an earlier run with this seed: {len(run.reused)} of {len(run.sheets)}.")
+        print(f"Kept from an earlier run with this seed: {len(run.reused)} of {len(run.sheets)}.")
     if run.old_table:
-        _say(f"The table as it was before is in {run.old_table}.")
-    _say(f"Marks are in {run.csv}, and feedback is in {run.store.folder / 'students'}.")
+        print(f"The table as it was before is in {run.old_table}.")
+    print(f"Marks are in {run.csv}, and feedback is in {run.store.folder / 'students'}.")
 
 
 def run(request: batch.Request, *, strict: bool) -> int:
     with batch.begun(request) as begun:
         count = len(begun.submissions)
         if begun.store.folder != request.outer_folder:
-            _say(f"{request.outer_folder} holds another assignment, so this goes beside it.")
-        _say(
+            print(f"{request.outer_folder} holds another assignment, so this goes beside it.")
+        print(
             f"Grading {counted(count, 'submission')} on "
-            f"{counted(len(begun.points), 'exercise')}. To repeat: --seed {begun.seed}"
+            f"{counted(len(begun.points), 'exercise')}. To repeat: --seed {begun.seed}",
+            flush=True,
         )
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         try:
@@ -53,7 +46,7 @@ def run(request: batch.Request, *, strict: bool) -> int:
                 task = bar.add_task("Grading", total=count)
                 begun.run(lambda: bar.advance(task))
         except KeyboardInterrupt:
-            _say(f"Interrupted with {len(begun.sheets)} of {count} kept. Run it again to go on.")
+            print(f"Interrupted with {len(begun.sheets)} of {count} kept. Run it again to go on.")
             return 130
     _summarise(begun, strict=strict)
     return int(strict and not all(all(sheet.solved.values()) for sheet in begun.sheets.values()))

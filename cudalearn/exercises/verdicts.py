@@ -10,6 +10,7 @@ import numpy as np
 from cudalearn.exercises.model import Blank, Case, Exercise
 from cudalearn.pictures import panels
 from cudalearn.pictures.canvas import Picture
+from cudalearn.pictures.units import plain
 
 _MOST_ELEMENTS = 24
 _MOST_PARTS = 3
@@ -106,7 +107,7 @@ class Verdict:
         return f"{self.exercise.name}: {'solved' if self.passed else 'not solved yet'}"
 
     def __repr__(self) -> str:
-        return f"{self._heading}\n{self.message}"
+        return plain(f"{self._heading}\n{self.message}")
 
     def _repr_html_(self) -> str:
         failure = self.failure

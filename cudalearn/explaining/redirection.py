@@ -9,6 +9,7 @@ from unittest import mock
 
 import numpy as np
 
+from cudalearn import backend
 from cudalearn.backend.real_compiler import global_names
 from cudalearn.explaining.stand_ins import StandIns, host_kind
 from cudalearn.sim import cuda as simulated
@@ -31,6 +32,7 @@ def _patch_real_cuda(patches: ExitStack) -> dict[int, Any]:
     real = sys.modules.get("numba.cuda")
     if getattr(real, "implementation", "") != "NVIDIA":
         return {}
+    backend.name()  # its first launch must reach the GPU, and stay out of the report
     counterparts = {id(getattr(real, name)): getattr(simulated, name) for name in _HOST_API}
     for name in _HOST_API:
         patches.enter_context(mock.patch.object(real, name, getattr(simulated, name)))

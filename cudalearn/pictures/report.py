@@ -13,7 +13,7 @@ from cudalearn.pictures.canvas import FAINT, Picture
 from cudalearn.pictures.elements import touches
 from cudalearn.pictures.source import numbered_source
 from cudalearn.pictures.timelines import timeline
-from cudalearn.pictures.units import counted
+from cudalearn.pictures.units import counted, plain
 from cudalearn.sim.findings import Finding, Site, by_urgency
 from cudalearn.sim.host.timeline import Span
 from cudalearn.sim.records import COUNTERS, LaunchRecord
@@ -121,7 +121,7 @@ class Report:
                     [title, "line lanes", *map(str.rstrip, rows), notes.launch_totals(launch)]
                 ).rstrip()
             )
-        return "\n\n".join(filter(None, [*parts, self._tail()]))
+        return plain("\n\n".join(filter(None, [*parts, self._tail()])))
 
     def _table(self, launch: LaunchRecord) -> str:
         listing = _listing(launch)

@@ -19,6 +19,8 @@ Signature = tuple[tuple[Type, ...], Type | None]
 
 # The simulator inlines every call itself, and the real compiler takes neither of the others.
 _SKIPPED_PASSES = (passes.InlineInlinables, passes.WithLifting, passes.LiteralUnroll)
+# Numba 0.60 has no error of its own for this.
+_UnsupportedBytecodeError = getattr(errors, "UnsupportedBytecodeError", errors.UnsupportedError)
 
 
 def is_signature(value: Any) -> bool:
@@ -106,7 +108,7 @@ class Function:
         if parameters not in self._typed:
             try:
                 self._typed[parameters] = self._infer(context, parameters)
-            except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+            except (errors.NumbaError, _UnsupportedBytecodeError) as error:
                 location = getattr(error, "loc", None)
                 refusal = screening.translate(error)
                 if not refusal.sites:

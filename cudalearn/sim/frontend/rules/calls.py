@@ -129,7 +129,7 @@ def _device_call(
 
     try:
         folded = fold(given, types.Omitted, types.StarArgTuple)
-    except errors.TypingError:
+    except (errors.TypingError, TypeError):  # the second in Numba 0.60
         name = function.python.__name__
         raise Refusal(f"`{name}{signature}` was given {listed(tuple(given))}") from None
     if function.recursive:
