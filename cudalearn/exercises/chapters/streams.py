@@ -642,7 +642,7 @@ def _replay_the_steps() -> Exercise:
                 "microseconds a step, on the modelled timeline",
                 16,
                 per_step,
-                "Every call costs the host 25 microseconds. Capture a few steps, and replay them often.",
+                "A call costs the host 25 microseconds. Capture a few steps, and replay them.",
                 rule="On the modelled timeline, a step may take at most {limit} microseconds.",
                 found="It takes {used}.",
             ),
