@@ -21,7 +21,7 @@ class Neighbours:
     def _holds(self, name: str) -> bool:
         top = name.partition(".")[0]
         known = getattr(sys.modules.get(top), "__dict__", {})
-        places = [known.get("__file__") or "", *known.get("__path__", ())]
+        places = [known.get("__file__") or "", *(known.get("__path__") or ())]
         return top != "cudalearn" and any(Path(place).parent == self.folder for place in places)
 
     @contextmanager
@@ -30,7 +30,9 @@ class Neighbours:
         hidden = {name: sys.modules[name] for name in self.modules.keys() & sys.modules.keys()}
         others = sys.modules.keys() - hidden.keys()
         sys.modules.update(self.modules)
-        sys.path.insert(0, str(self.folder))
+        # As in Jupyter: a `code.py` hides installed packages, but not the standard library.
+        installed = (at for at, entry in enumerate(search) if entry.endswith("-packages"))
+        sys.path.insert(next(installed, len(search)), str(self.folder))
         importlib.invalidate_caches()
         try:
             with chdir(self.folder):

@@ -42,7 +42,7 @@ def allowance(
     expected: np.ndarray,
     result_type: np.dtype[Any],
 ) -> np.ndarray:
-    """For each element. The errors of n roundings add up like a random walk, to √n of one."""
+    """For each element. Roundings add up like a random walk: n of them to the root of n."""
     arrays = [value for value in arguments.values() if isinstance(value, np.ndarray)]
     terms = max([1, *(max([*a.shape, a.size // max(expected.size, 1)]) for a in arrays)])
     types = [a.dtype for a in (*arrays, expected, np.empty(1, result_type)) if _is_float(a)]

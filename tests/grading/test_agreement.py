@@ -13,7 +13,7 @@ from tests.simulator import seeded
 
 RESULTS = {
     "add_ten": ["a[i] + 10", "a[i] + N", "a[i] + helper()", "a[i] + TABLE[0]", "a[i]"],
-    "last_first": ["a[a.size - 1 - i]", "a[a.size + 9 - N - i]", "a[a.size - i]"],
+    "last_first": ["a[a.size - 1 - i]", "a[a.size + 9 - N - i]", "a[a.size + 9 - helper() - i]"],
 }
 SETUP = f"{IMPORTS}\nN, TABLE = 9, np.full(1, 9.0)\nhelper = cuda.jit(lambda: 9, device=True)"
 CHANGES = [

@@ -55,7 +55,13 @@ RIGHT = {
     "frozen by a launch": [
         "N = 10",
         kernel("N"),
-        f"add_ten[1, 1](*np.ones((2, 1), 'f'))\nN = 1\n{CHECK}",
+        "from cudalearn import explain\nexplain(add_ten)[1, 1](*np.ones((2, 1), np.float32))",
+        f"N = 1\n{CHECK}",
+    ],
+    "frozen by another exercise's check": [
+        "N = 10\n@cuda.jit(device=True)\ndef ten(): return N",
+        kernel("ten()", "k") + "check('last_first', k)\nN = 1",
+        kernel("ten()") + CHECK,
     ],
     "inside main": [f"def main():\n{textwrap.indent(kernel() + CHECK, '    ')}\nmain()"],
     "name in a variable": ["name = 'add_' + 'ten'", kernel(name="k"), "check(name, k)"],

@@ -143,7 +143,9 @@ def test_files_as_they_are_downloaded_and_zipped():
     write("class/ben_12_25_my work.py", uses_both + kernel("N"))
     with zipfile.ZipFile("class/colon.zip", "w") as archive:
         archive.writestr("HW 1:2/a.py", f"{IMPORTS}\n{kernel()}")
+    write("class/hides/code.py", "raise SystemError")
+    write("class/hides/a.ipynb", notebook(IMPORTS, f"%%time\n{kernel()}{CHECK}"))
     write("class/successor.py", f"from numba_cuda_mlir import cuda\n{kernel()}")
     grade("class", "--only", "add_ten")
     totals = {row["submission"]: row["total"] for row in rows()}
-    assert totals == {"ana_11": "1", "ben_12": "0", "colon": "1", "successor": "1"}
+    assert totals == {"ana_11": "1", "ben_12": "0", "colon": "1", "hides": "1", "successor": "1"}

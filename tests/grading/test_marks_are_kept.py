@@ -35,6 +35,7 @@ def test_late_work_joins_the_table(table_is_lost):
     grade("late", "--chapter", "0")
     assert [row for row in rows() if row["submission"] != "cy"] == before
     assert totals() == {"Ana Ñ": "1", "ben": "0", "cy": "1"}
+    assert not Path("grading/earlier").exists()
     assert pages.items() <= files_in("grading/students").items()
 
 

@@ -1,11 +1,12 @@
 """Judges the answers in one submission, and reports each attempt to the supervisor."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cudalearn.exercises import catalogue, checking
+from cudalearn.exercises import attempts, catalogue, checking
 from cudalearn.exercises.blame import ExerciseError
 from cudalearn.exercises.grading import listings
 from cudalearn.exercises.grading.clock import Clock
@@ -96,6 +97,12 @@ class Marker:
             if isinstance(error, ExerciseError) and exercise.origin:
                 self.say(mistake=str(error))
             return Trouble.of(error)
+
+    def compile(self, exercise: str, key: str, answer: Any) -> None:
+        """All that counts of a `check` that is not judged: its helpers now keep their constants."""
+        if key not in self.stopped:
+            with suppress(Exception), self.clock.timing(key, is_optional=True):
+                attempts.run(answer, checking.cases_of(catalogue.find(exercise))[0])
 
     def judge(self, entry: Entry, answer: Any) -> Verdict:
         exercise = catalogue.find(entry.exercise)

@@ -85,14 +85,16 @@ class FileRun:
         return bool(passages) and lessons.issuperset(passages)
 
     def _check(self, name: Any, answer: Any) -> Any:
+        passages = list(listings.behind(answer, self._marker.root, self._assignments))
+        key = f"{self._key(self._at)}: {name}"
         if not isinstance(name, str) or name not in self._marker.open_exercises:
+            if len(passages) > 1:
+                self._marker.compile(name, key, answer)
             return _NotJudged()
         self._judged.add((name, self._at))
         if self._namespace.get(name) is answer:
             self._judged.update((name, at) for at in self._program.sources(name, self._at))
-        passages = list(listings.behind(answer, self._marker.root, self._assignments))
         passages = passages or [Passage.of(self._program.statements[self._at])]
-        key = f"{self._key(self._at)}: {name}"
         entry = Entry(name, key, passages, self._at, self._is_starter(passages))
         return self._marker.judge(entry, answer)
 
