@@ -53,7 +53,8 @@ class Table:
         self._columns, self._rows = self._parsed()
         instead = f"Leave it, and give --csv {path.with_name(f'{path.stem}-{label}.csv')}"
         if self._data.strip() and "submission" not in self._columns:
-            raise ValueError(f"{path} is not a table of marks in UTF-8. {instead}")
+            cause = 'it is not CSV in UTF-8 with a column "submission" in its first row'
+            raise ValueError(f"{path} is no table of marks: {cause}. {instead}")
         if self._columns and {c for c in self._columns if c in known} != points.keys():
             raise ValueError(f"{path} holds the marks of another assignment. {instead}")
 
