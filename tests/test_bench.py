@@ -9,10 +9,11 @@ from cudalearn import backend, cuda, measure
 from cudalearn.bench import experiment as experiments
 from cudalearn.bench import recording
 from cudalearn.bench.experiment import Experiment, Trial
-from cudalearn.bench.fingerprint import _without_prose, fingerprint
+from cudalearn.bench.fingerprint import fingerprint
 from cudalearn.bench.measurement import Measurement, Row
 from cudalearn.chapters import programming_model
 from cudalearn.chapters.getting_started import double
+from tests.simulator import define
 
 each_experiment = pytest.mark.parametrize("name", recording.all_experiments())
 on_simulator = pytest.mark.skipif(backend.name() == "gpu", reason="is about having no GPU")
@@ -54,19 +55,45 @@ def test_a_trial_cannot_pass_on_what_the_last_one_wrote_while_it_was_timed():
         next(trials)
 
 
-def test_fingerprint_follows_device_functions_and_closures(monkeypatch):
+def test_fingerprint_follows_closures():
     make = programming_model.make_multiply_adds
     assert fingerprint(make(4)) == fingerprint(make(4)) != fingerprint(make(8))
-    before = fingerprint(programming_model.distances)
-    monkeypatch.setattr(programming_model, "length", programming_model.sines)
-    assert fingerprint(programming_model.distances) != before
 
 
-def test_fingerprint_ignores_prose_but_not_code():
-    def hashed(docstring, number):
-        return _without_prose(f'def f(a):\n    """{docstring}"""\n    return a + {number}')
+TIMED = """
+STEP = 2
+@cuda.jit(device=True)
+def helper(x):
+    return x + STEP
+@cuda.jit
+def kernel(a, b):
+    "Prose."
+    total = [k for k in a][0]
+    b[0] = helper(total) - a[0]
+"""
 
-    assert hashed("One.", 1) == hashed("Another.", 1) != hashed("One.", 2)
+
+@pytest.mark.parametrize(
+    ("old", "new", "needs_a_record"),
+    [
+        ("total", "result", False),
+        ("k for k", "item for item", False),
+        ("helper", "plus_step", False),
+        ("STEP", "STRIDE", False),
+        ("Prose.", "Other words.", False),
+        ("STEP = 2", "STEP = 3", True),
+        ("x + STEP", "x * STEP", True),
+        ("- a[0]", "- b[0]", True),
+        ("(a, b)", "(b, a)", True),
+        ("@cuda.jit\n", "@cuda.jit(fastmath=True)\n", True),
+    ],
+)
+def test_fingerprint_follows_what_code_does_and_not_its_names(old, new, needs_a_record):
+    before, after = (
+        fingerprint(define(source, __name__="cudalearn.chapters.new")["kernel"])
+        for source in (TIMED, TIMED.replace(old, new))
+    )
+    assert (before != after) == needs_a_record
 
 
 def test_format_1_opens():

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from cudalearn import backend
 from cudalearn.backend import probing
+from cudalearn.backend.peaks import peak_bandwidth, peak_flops
 from cudalearn.bench import experiments, peers
 from cudalearn.bench.experiment import Experiment, verified
 from cudalearn.bench.fingerprint import fingerprint
 from cudalearn.bench.measurement import Measurement, Row
-from cudalearn.chapters.programming_model import peak_bandwidth, peak_flops
 
 RECORDS = Path(__file__).with_name("records")
 
