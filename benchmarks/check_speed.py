@@ -5,7 +5,7 @@ import time
 from cudalearn.exercises import catalogue, checking
 from cudalearn.exercises.model import Exercise
 from cudalearn.pictures.source import source_of
-from tests.test_exercises import typed_in
+from tests.chapters import typed_in
 
 
 def seconds(exercise: Exercise) -> float:

@@ -10,13 +10,12 @@ import pytest
 import cudalearn
 from cudalearn import exercises, intrinsics, pictures
 from cudalearn.bench import recording
-from cudalearn.bench.experiments import top_rungs
 from cudalearn.cli import app
 from cudalearn.pictures.units import duration
 from cudalearn.sim.findings import FAULT_KINDS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def page(name):
@@ -24,7 +23,7 @@ def page(name):
 
 
 def test_the_lessons_table_follows_the_notebooks():
-    row = r"^\| ([\d., ]+) \| \[(.*)\]\(\.\./notebooks/(.*)\) \|(.*)\|(.*)\|(.*)\|$"
+    row = r"^\| ([\d., ]+) \| \[(.*)\]\(\.\./notebooks/(.*)\) \|(.*)\|(.*)\|$"
     rows, sections = re.findall(row, page("chapters.md"), re.MULTILINE), {}
     for path in sorted(ROOT.glob("notebooks/*.ipynb")):
         text = "\n".join(cell.source for cell in nbformat.read(path, as_version=4).cells)
@@ -34,11 +33,10 @@ def test_the_lessons_table_follows_the_notebooks():
         sections
     )
     for (_, _, notebook, *lists), section in zip(rows, sections.values(), strict=True):
-        kernels, experiments, tasks = (re.findall(r"`(\w+)`", names) for names in lists)
+        kernels, experiments = (re.findall(r"`(\w+)`", names) for names in lists)
         module = importlib.import_module(f"cudalearn.chapters.{notebook[3:-6]}")
         assert all(kernel in module.__all__ and kernel in section for kernel in kernels)
         assert experiments == re.findall(r'measure\("(\w+)', section)
-        assert tasks == re.findall(r'^exercise\("(\w+)', section, re.MULTILINE)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +56,8 @@ def test_every_command_and_fault_is_listed():
 
 def test_the_top_rungs_table_follows_the_records():
     rows = re.findall(r"^\| `(top_\w+)` \|(.*)\|$", page("benchmarks.md"), re.MULTILINE)
-    assert [name for name, _ in rows] == [experiment.name for experiment in top_rungs.EXPERIMENTS]
+    top_rungs = [name for name, each in recording.all_experiments().items() if each.is_top_rung]
+    assert sorted(name for name, _ in rows) == sorted(top_rungs)
     for name, rest in rows:
         kernel, _, time, _, *ratios = (cell.strip(" `") for cell in rest.split("|"))
         record = recording.shipped(recording.find(name))

@@ -1,18 +1,38 @@
-"""Runs notebooks on the simulator and stores their outputs. Name some, or it runs them all."""
+"""Writes the notebooks' starters, runs them on the simulator and stores their outputs.
 
+Name some, or it takes them all.
+"""
+
+import inspect
 import os
+import re
+import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
+
+from cudalearn.exercises import catalogue
 
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
+
+
+def fill_in_starters(path: Path) -> None:
+    """The cell after each `exercise("name")` is written from that exercise."""
+    notebook = nbformat.read(path, as_version=4)
+    for task, cell in pairwise(cell for cell in notebook.cells if cell.cell_type == "code"):
+        if shown := re.fullmatch(r'exercise\("(\w+)"\)', task.source):
+            starter = inspect.cleandoc(catalogue.find(name := shown[1]).starter)
+            cell.source = f'{starter}\n\n\ncheck("{name}", {name})'
+    nbformat.write(notebook, path)
+    subprocess.run([sys.executable, "-m", "ruff", "format", "--quiet", path], check=True)
 
 
 def execute(path: Path) -> None:
@@ -33,5 +53,6 @@ def execute(path: Path) -> None:
 if __name__ == "__main__":
     os.environ["CUDALEARN_BACKEND"] = "sim"
     for name in sys.argv[1:] or sorted(NOTEBOOKS.glob("*.ipynb")):
+        fill_in_starters(Path(name))
         execute(Path(name))
         print(name)

@@ -2,8 +2,9 @@
 
 import sys
 
-from cudalearn.bench import recording, transcripts
+from cudalearn.bench import transcripts
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or transcripts.all_demonstrations():
-        print(f"{name}: {transcripts.record(name, recording.RECORDS)}\n", flush=True)
+        folder = transcripts.folder_of(transcripts.find(name))
+        print(f"{name}: {transcripts.record(name, folder)}\n", flush=True)

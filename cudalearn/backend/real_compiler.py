@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any
-from unittest import mock
 
-from cudalearn.backend import probing
-from cudalearn.sim.host.kernels import Kernel
+from cudalearn.backend import patching, probing
+from cudalearn.sim.front_door import Kernel
 from cudalearn.sim.symbols import NAMES, DeviceOnly
 
 _SIMULATED = "cudalearn.sim.cuda"
@@ -80,7 +79,8 @@ class _Translator:
 def pretending(compute_capability: tuple[int, int]) -> Iterator[None]:
     """numba-cuda asks the current device what to compile device functions for."""
     device = types.SimpleNamespace(compute_capability=compute_capability)
-    with mock.patch("numba.cuda.dispatcher.get_current_device", lambda: device):
+    dispatcher = importlib.import_module("numba.cuda.dispatcher")
+    with patching.replaced(dispatcher, "get_current_device", lambda: device):
         yield
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from cudalearn import backend
 from cudalearn.sim import cuda as simulated
-from cudalearn.sim.host import graphs, streams
+from cudalearn.sim import front_door
 
 _waiting: dict[int, Callable[[], Any]] = {}
 _tickets = itertools.count(1)
@@ -48,7 +48,7 @@ def new_stream(*, non_blocking: bool = False, priority: int = 0) -> Any:
     if not isinstance(priority, int) or priority > 0:
         raise ValueError(f"A priority is 0, or a negative integer to be urgent, not {priority!r}.")
     if _is_simulated():
-        return streams.Stream(non_blocking=non_blocking)
+        return front_door.Stream(non_blocking=non_blocking)
     flags = _driver().CUstream_flags.CU_STREAM_NON_BLOCKING if non_blocking else 0
     handle = _call("cuStreamCreateWithPriority", int(flags), priority)
     stream = backend.cuda.external_stream(int(handle))
@@ -69,7 +69,7 @@ def call_back(stream: Any, function: Callable[..., Any], *arguments: Any) -> Non
     """
     _require_stream(stream)
     if _is_simulated():
-        streams.call_back(stream, function, *arguments)
+        front_door.call_back(stream, function, *arguments)
         return
     _waiting[ticket := next(_tickets)] = partial(function, *arguments)
     address = ctypes.cast(_answer, ctypes.c_void_p).value
@@ -112,4 +112,4 @@ def capture(stream: Any, issue: Callable[[], Any]) -> Callable[[], None]:
     _require_stream(stream)
     if stream.is_default if hasattr(stream, "is_default") else int(stream.handle) < 2:
         raise ValueError("The default stream cannot be captured. Make one with cuda.stream().")
-    return graphs.capture(stream, issue) if _is_simulated() else _Graph(stream, issue)
+    return front_door.capture(stream, issue) if _is_simulated() else _Graph(stream, issue)

@@ -41,6 +41,7 @@ class Experiment:
     """Whether it also times PyTorch and CuPy, where they are installed."""
     device_bytes: int = 0
     """The free memory that it needs, if that is more than a small GPU has."""
+    is_top_rung: bool = False
 
 
 @dataclass(frozen=True, eq=False)

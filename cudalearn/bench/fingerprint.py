@@ -9,18 +9,14 @@ import hashlib
 import inspect
 import types
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cudalearn.pictures.source import source_of
 
-_TIMED_PACKAGES = (
-    "cudalearn.chapters",
-    "cudalearn.intrinsics",
-    "cudalearn.bench.experiments",
-    "cudalearn.bench.demonstrations",
-)
+_TIMED_PACKAGES = ("cudalearn.chapters", "cudalearn.intrinsics")
 _DATA = (int, float, str, np.generic, np.dtype, np.ndarray, tuple, list, dict)
 _UNKNOWN = object()
 
@@ -48,7 +44,7 @@ class _Function:
         self._outer = function.__globals__ | dict(
             zip(function.__code__.co_freevars, cells, strict=True)
         )
-        self._own = _own_names(function.__code__)
+        self._own = {"__name__", *_own_names(function.__code__)}
         self._numbers: dict[str, int] = {}
 
     def value_of(self, node: ast.AST) -> Any:
@@ -86,7 +82,7 @@ class _Description:
 
     def _of_node(self, node: ast.AST, function: _Function) -> Iterator[str]:
         value = function.value_of(node)
-        if isinstance(value, _DATA) or _is_timed(value):
+        if isinstance(value, (*_DATA, partial)) or _is_timed(value):
             yield from self.of(value)
             return
         children = _children(node)
@@ -113,6 +109,8 @@ class _Description:
         elif isinstance(value, tuple | list | dict):
             for part in value.items() if isinstance(value, dict) else value:
                 yield from self.of(part)
+        elif isinstance(value, partial):
+            yield from self.of((value.func, value.args, value.keywords))
         elif isinstance(value, _DATA):
             yield str(value)
         elif inspect.isfunction(value) and _is_timed(value):

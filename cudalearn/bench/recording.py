@@ -1,29 +1,26 @@
 """Runs experiments on a GPU, and reads and writes their records."""
 
-import importlib
-import pkgutil
 from dataclasses import replace
 from datetime import date
 from functools import cache
 from pathlib import Path
 
-from cudalearn import backend
+from cudalearn import backend, topics
 from cudalearn.backend import probing
 from cudalearn.backend.peaks import peak_bandwidth, peak_flops
-from cudalearn.bench import experiments, peers
+from cudalearn.bench import peers
 from cudalearn.bench.experiment import Experiment, verified
 from cudalearn.bench.fingerprint import fingerprint
 from cudalearn.bench.measurement import Measurement, Row
 
-RECORDS = Path(__file__).with_name("records")
-
 
 @cache
+def _with_records() -> dict[str, tuple[Experiment, Path]]:
+    return {found[0].name: found for found in topics.collect("experiments")}
+
+
 def all_experiments() -> dict[str, Experiment]:
-    modules = pkgutil.iter_modules(experiments.__path__, f"{experiments.__name__}.")
-    return {
-        e.name: e for module in modules for e in importlib.import_module(module.name).EXPERIMENTS
-    }
+    return {name: experiment for name, (experiment, _) in _with_records().items()}
 
 
 def find(name: object) -> Experiment:
@@ -40,7 +37,8 @@ def code_of(experiment: Experiment) -> str:
 
 
 def shipped(experiment: Experiment) -> Measurement:
-    return Measurement.from_json((RECORDS / f"{experiment.name}.json").read_text(encoding="utf-8"))
+    record = _with_records()[experiment.name][1] / f"{experiment.name}.json"
+    return Measurement.from_json(record.read_text(encoding="utf-8"))
 
 
 def stamped(

@@ -1,20 +1,16 @@
 """What a demonstration prints: live on a GPU, and otherwise as a GPU once printed it."""
 
-import importlib
 import json
-import pkgutil
 from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cache
 from pathlib import Path
 
-from cudalearn import backend
+from cudalearn import backend, topics
 from cudalearn.backend import probing
-from cudalearn.bench import demonstrations
 from cudalearn.bench.demonstration import Demonstration
 from cudalearn.bench.fingerprint import fingerprint
 from cudalearn.bench.measurement import stored_keys
-from cudalearn.bench.recording import RECORDS
 
 _VERSION = 1
 _STORED = ("lines", "gpu", "date", "versions", "code")
@@ -44,10 +40,17 @@ class Transcript:
 
 
 @cache
+def _with_records() -> dict[str, tuple[Demonstration, Path]]:
+    return {found[0].name: found for found in topics.collect("demonstrations")}
+
+
 def all_demonstrations() -> dict[str, Demonstration]:
-    modules = pkgutil.iter_modules(demonstrations.__path__, f"{demonstrations.__name__}.")
-    found = (d for module in modules for d in importlib.import_module(module.name).DEMONSTRATIONS)
-    return {demonstration.name: demonstration for demonstration in found}
+    return {name: demonstration for name, (demonstration, _) in _with_records().items()}
+
+
+def folder_of(demonstration: Demonstration) -> Path:
+    """Where its shipped record belongs."""
+    return _with_records()[demonstration.name][1]
 
 
 def find(name: object) -> Demonstration:
@@ -63,7 +66,7 @@ def code_of(demonstration: Demonstration) -> str:
 
 
 def shipped(demonstration: Demonstration, lacking: str = "GPU") -> Transcript:
-    text = (RECORDS / f"{demonstration.name}.json").read_text(encoding="utf-8")
+    text = (folder_of(demonstration) / f"{demonstration.name}.json").read_text(encoding="utf-8")
     return Transcript(**stored_keys(text, _VERSION), is_live=False, lacking=lacking)
 
 

@@ -1,4 +1,7 @@
-"""The kernels of each chapter, in a module named as its notebook is, less the number."""
+"""A package for each chapter, named as its notebook is less the number, which gives its kernels.
+
+Inside it, each topic has a folder with all that belongs to it. `cudalearn.topics` finds them.
+"""
 
 from typing import Any
 

@@ -164,7 +164,7 @@ def grade(
 ) -> None:
     """Grade submissions. This runs their code, and is no sandbox."""
     from cudalearn.cli import grading
-    from cudalearn.exercises.grading.batch import Request
+    from cudalearn.grading.batch import Request
 
     request = Request(
         paths=paths,

@@ -6,13 +6,13 @@ from cudalearn import backend
 from cudalearn.backend import probing
 from cudalearn.bench import recording
 from cudalearn.bench.experiment import Experiment
-from cudalearn.bench.experiments import top_rungs
 from cudalearn.bench.measurement import Measurement
 from cudalearn.files import write_atomically
 
 
 def chosen(names: list[str], *, top: bool) -> list[Experiment]:
-    named = [*names, *(experiment.name for experiment in top_rungs.EXPERIMENTS if top)]
+    top_rungs = [name for name, each in recording.all_experiments().items() if each.is_top_rung]
+    named = [*names, *top_rungs] if top else names
     return [recording.find(name) for name in dict.fromkeys(named or recording.all_experiments())]
 
 

@@ -3,8 +3,8 @@
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from cudalearn.exercises.grading import batch, feedback
-from cudalearn.exercises.grading.marks import added
+from cudalearn.grading import batch, feedback
+from cudalearn.grading.marks import added
 from cudalearn.pictures.units import counted
 
 

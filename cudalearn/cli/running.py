@@ -10,7 +10,7 @@ from typing import Any
 
 from cudalearn.backend import substitution
 from cudalearn.sim.findings import KernelError, by_urgency
-from cudalearn.sim.host.session import Session, using
+from cudalearn.sim.front_door import Session, using
 
 REPORT_VERSION = 1
 _PACKAGE = str(Path(__file__).parents[1])

@@ -1,8 +1,7 @@
 """Runs an answer on one case, on a simulated GPU of its own."""
 
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +12,11 @@ from cudalearn.exercises.model import Blank, Case
 from cudalearn.explaining import redirection
 from cudalearn.explaining.stand_ins import StandIns
 from cudalearn.pictures.report import Report
-from cudalearn.sim import cuda
+from cudalearn.sim import cuda, front_door
 from cudalearn.sim.findings import KernelError
-from cudalearn.sim.host import launching
-from cudalearn.sim.host.session import Session
-from cudalearn.sim.limits import limits
+from cudalearn.sim.front_door import Session
 
-_LOOP_STEPS = 20_000
+_LOOP_STEPS = 20_000  # the cases are small, so a loop that goes on for long is a mistake
 _SNAPSHOT_BYTES = 2**21
 
 
@@ -44,16 +41,6 @@ def on_device(value: Any, api: Any = cuda) -> Any:
     return api.to_device(value) if isinstance(value, np.ndarray) else value
 
 
-@contextmanager
-def _impatient() -> Iterator[None]:
-    """The cases are small, so a loop that goes on for long is a mistake."""
-    before, limits.loop_steps = limits.loop_steps, _LOOP_STEPS
-    try:
-        yield
-    finally:
-        limits.loop_steps = before
-
-
 def _described(error: Exception, answer: Any) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if frame.filename == answer.__code__.co_filename]
@@ -69,7 +56,7 @@ def run(answer: Any, case: Case, *, skip_kernels: bool = False) -> Attempt:
         nonlocal crash
         if case.launch is not None:
             arguments.update({name: on_device(value) for name, value in case.arguments.items()})
-            return launching.launch(answer, case.launch, tuple(arguments.values()))
+            return front_door.launch(answer, case.launch, tuple(arguments.values()))
         arguments.update({name: fresh(value) for name, value in case.arguments.items()})
         try:
             with redirection.to_simulator(answer, copies), redirect_stdout(session.output):
@@ -83,9 +70,9 @@ def run(answer: Any, case: Case, *, skip_kernels: bool = False) -> Attempt:
             return None
 
     session = Session(recording=True, isolated=True, tracing=True)
+    session.loop_steps = _LOOP_STEPS
     session.skips_kernels = skip_kernels
     if case.launch is None and not skip_kernels:
         session.snapshot_bytes = _SNAPSHOT_BYTES
-    with _impatient():
-        report = explaining.simulate("" if case.launch else answer.__name__, work, session)
+    report = explaining.simulate("" if case.launch else answer.__name__, work, session)
     return Attempt(case, report, arguments, crash)

@@ -1,12 +1,11 @@
 """The one ordered list of exercises."""
 
 import difflib
-import importlib
-import pkgutil
 from functools import cache
 from pathlib import Path
 
-from cudalearn.exercises import chapters, course_file
+from cudalearn import topics
+from cudalearn.exercises import course_file
 from cudalearn.exercises.model import Exercise
 
 _added: dict[Path, list[Exercise]] = {}
@@ -14,9 +13,7 @@ _added: dict[Path, list[Exercise]] = {}
 
 @cache
 def _shipped() -> list[Exercise]:
-    """Every module below `chapters` lists its own in `EXERCISES`, in the notebook's order."""
-    modules = pkgutil.iter_modules(chapters.__path__, f"{chapters.__name__}.")
-    return [e for module in modules for e in importlib.import_module(module.name).EXERCISES]
+    return [exercise for exercise, _ in topics.collect("exercises")]
 
 
 def all_exercises() -> list[Exercise]:

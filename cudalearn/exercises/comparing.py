@@ -6,7 +6,7 @@ import numpy as np
 
 from cudalearn.exercises.verdicts import Failure
 from cudalearn.pictures import elements
-from cudalearn.sim.host.arrays import DeviceNDArray
+from cudalearn.sim.front_door import DeviceNDArray
 
 
 def contents(value: Any) -> tuple[np.ndarray, np.ndarray]:

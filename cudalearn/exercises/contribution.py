@@ -10,9 +10,8 @@ from cudalearn import explaining
 from cudalearn.exercises.attempts import Attempt
 from cudalearn.exercises.model import Budget, Case
 from cudalearn.pictures.report import Report
-from cudalearn.sim import cuda
-from cudalearn.sim.host import launching
-from cudalearn.sim.host.tuples import leaves, mapped_over
+from cudalearn.sim import cuda, front_door
+from cudalearn.sim.front_door import leaves, mapped_over
 from cudalearn.sim.records import Contents, LaunchRecord, Snapshot
 
 # The host may still pad, trim or shift an array by a few elements.
@@ -137,7 +136,7 @@ def in_place_of(launch: LaunchRecord, kernel: Any) -> tuple[Report, bool]:
         copies = mapped_over(
             lambda v: cuda.to_device(v.before) if isinstance(v, Contents) else v, arguments
         )
-        launching.launch(kernel, (launch.grid, launch.block), copies)
+        front_door.launch(kernel, (launch.grid, launch.block), copies)
         pairs = zip(leaves(arguments), leaves(copies), strict=True)
         return all(
             agrees(old, new.copy_to_host()) for old, new in pairs if isinstance(old, Contents)

@@ -11,11 +11,11 @@ from cudalearn.explaining import redirection
 from cudalearn.explaining.printout import Printout
 from cudalearn.explaining.stand_ins import StandIns
 from cudalearn.pictures.report import Report
+from cudalearn.sim import front_door
 from cudalearn.sim import occupancy as calculator
 from cudalearn.sim.findings import KernelError
+from cudalearn.sim.front_door import Session, current, using
 from cudalearn.sim.gpus import gpu_named
-from cudalearn.sim.host import launching
-from cudalearn.sim.host.session import Session, current, using
 
 __all__ = ["explain", "occupancy"]
 
@@ -54,7 +54,7 @@ class _KernelExplainer:
         def run(*arguments: Any) -> Report:
             return simulate(
                 "",
-                lambda copies: launching.launch(self._kernel, brackets, copies.of_all(arguments)),
+                lambda copies: front_door.launch(self._kernel, brackets, copies.of_all(arguments)),
             )
 
         return run

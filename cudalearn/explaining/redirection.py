@@ -5,18 +5,15 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
 from cudalearn import backend
+from cudalearn.backend.patching import replaced
 from cudalearn.backend.real_compiler import global_names
 from cudalearn.explaining.stand_ins import StandIns, host_kind
 from cudalearn.sim import cuda as simulated
-from cudalearn.sim.host.arrays import DeviceNDArray
-from cudalearn.sim.host.foreign import is_foreign
-from cudalearn.sim.host.kernels import Kernel
-from cudalearn.sim.host.streams import Event, Stream
+from cudalearn.sim.front_door import DeviceNDArray, Event, Kernel, Stream, is_foreign
 
 # Real kernels are simulated as they are, so the real `jit` can stay.
 _HOST_API = [name for name in simulated.__all__ if name != "jit"]
@@ -35,11 +32,11 @@ def _patch_real_cuda(patches: ExitStack) -> dict[int, Any]:
     backend.name()  # its first launch must reach the GPU, and stay out of the report
     counterparts = {id(getattr(real, name)): getattr(simulated, name) for name in _HOST_API}
     for name in _HOST_API:
-        patches.enter_context(mock.patch.object(real, name, getattr(simulated, name)))
+        patches.enter_context(replaced(real, name, getattr(simulated, name)))
     for module, name, ours, methods in _METHODS:
         theirs = getattr(importlib.import_module(f"numba.cuda.{module}"), name)
         for method in methods.split():
-            patches.enter_context(mock.patch.object(theirs, method, getattr(ours, method)))
+            patches.enter_context(replaced(theirs, method, getattr(ours, method)))
     return counterparts
 
 

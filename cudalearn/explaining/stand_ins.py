@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 
 from cudalearn import backend
+from cudalearn.sim import cuda, front_door
 from cudalearn.sim.allocation import Allocation, Kind, Window
-from cudalearn.sim.host import launching, tuples, visible
-from cudalearn.sim.host.arrays import DeviceNDArray
-from cudalearn.sim.host.foreign import is_foreign
-from cudalearn.sim.host.session import Session
+from cudalearn.sim.front_door import DeviceNDArray, Session, is_foreign
 
 _REAL_KINDS: dict[str, Kind] = {"MappedNDArray": "mapped", "ManagedNDArray": "managed"}
 
 
 def host_kind(array: np.ndarray) -> Kind | None:
     """Whether a host array is pinned, mapped or managed, on either back end."""
-    if window := visible.window_of(array):
+    if window := front_door.window_of(array):
         return window.allocation.kind
     if type(array).__name__ in _REAL_KINDS:
         return _REAL_KINDS[type(array).__name__]
@@ -40,11 +38,11 @@ class StandIns:
         self._roots: dict[int, tuple[np.ndarray, Allocation]] = {}
 
     def of_all(self, values: tuple[Any, ...]) -> Any:
-        leaves = tuples.leaves(values)
+        leaves = front_door.leaves(values)
         self._session.foreign.adopt(
             v for v in leaves if is_foreign(v) and not isinstance(v, np.ndarray)
         )
-        return tuples.mapped_over(self.of, values)
+        return front_door.mapped_over(self.of, values)
 
     def of(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):
@@ -55,8 +53,8 @@ class StandIns:
             return DeviceNDArray(self._session.own(value.window), value.stream)
         if is_foreign(value):
             return DeviceNDArray(self._session.foreign.window(value), getattr(value, "stream", 0))
-        if hint := launching.hint_of(value):
-            return getattr(launching, hint)(self.of(value.value))
+        if hint := front_door.hint_of(value):
+            return getattr(cuda, hint)(self.of(value.value))
         return value
 
     def _host(self, array: np.ndarray) -> np.ndarray:
@@ -75,6 +73,6 @@ class StandIns:
         window = Window(
             self._roots[root.ctypes.data][1], offset, plain.shape, plain.strides, plain.dtype
         )
-        copy = visible.HostArray.of(window) if kind else window.array
+        copy = front_door.HostArray.of(window) if kind else window.array
         copy.flags.writeable = plain.flags.writeable
         return copy

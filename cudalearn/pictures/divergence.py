@@ -40,7 +40,7 @@ def _draw_row(canvas: Canvas, y: float, row: _Row, threads: int) -> None:
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[: _MOST_CHARACTERS - 1]}…"
     canvas.text(_WIDTH + 34, middle, len(row.active), 11, "end")
-    canvas.text(_WIDTH + 70, middle, row.site.line, 11, "end", FAINT)
+    canvas.text(_WIDTH + 70, middle, row.site.shown_line, 11, "end", FAINT)
     canvas.text(_WIDTH + 80, middle, text, 11)
 
 

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from math import prod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cudalearn.pictures.canvas import ALARM, EMPTY, FAINT, TINTS, Canvas, Picture, text_width, tint
-from cudalearn.sim.engine.geometry import index_name
+from cudalearn.pictures.drawable import Drawable
+from cudalearn.sim.front_door import index_name
 from cudalearn.sim.records import LaunchRecord, Touch
-
-if TYPE_CHECKING:
-    from cudalearn.pictures.report import Report
 
 MOST_ELEMENTS = 1024
 _ROW, _LEFT = 28, 34
@@ -104,7 +101,7 @@ def _draw_touches(
     return blocks, {*fills, *(label[:1] for label in labels)}, summary
 
 
-def touches(report: "Report", *arrays: str) -> Picture:
+def touches(report: Drawable, *arrays: str) -> Picture:
     """Which thread touches each element of the named arrays, coloured by its block."""
     if not arrays:
         raise TypeError('Name the arrays to draw, as in touches(report, "out").')

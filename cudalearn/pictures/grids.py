@@ -3,9 +3,9 @@
 from math import prod
 
 from cudalearn.pictures.canvas import FAINT, INK, Canvas, Picture, tint
-from cudalearn.sim.engine.geometry import index_name
+from cudalearn.sim import front_door
 from cudalearn.sim.findings import KernelError, Site
-from cudalearn.sim.host import configuration
+from cudalearn.sim.front_door import index_name
 
 Shape = int | tuple[int, ...]
 _MOST_THREADS = 1024
@@ -15,7 +15,7 @@ _CELL_HEIGHT, _GAP, _HEADING, _WIDEST = 24, 14, 20, 800
 def launch_grid(grid: Shape, block: Shape) -> Picture:
     """Every thread of a launch, labelled with its `threadIdx`, inside its block."""
     try:
-        setup = configuration.parse("launch_grid", Site("", 0), (grid, block))
+        setup = front_door.parse_launch("launch_grid", Site("", 0), (grid, block))
     except KernelError as error:
         raise ValueError(str(error).splitlines()[0].partition("launched: ")[2]) from None
     (across, down, deep), (wide, high, layers) = setup.grid, setup.block

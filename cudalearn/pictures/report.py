@@ -15,7 +15,7 @@ from cudalearn.pictures.source import numbered_source
 from cudalearn.pictures.timelines import timeline
 from cudalearn.pictures.units import counted, plain
 from cudalearn.sim.findings import Finding, Site, by_urgency
-from cudalearn.sim.host.timeline import Span
+from cudalearn.sim.front_door import Span
 from cudalearn.sim.records import COUNTERS, LaunchRecord
 
 _MOST_LISTINGS = 6
@@ -113,7 +113,7 @@ class Report:
             listing = _listing(launch)
             width = max((len(line.site.text) for line in listing if line.lanes), default=0)
             rows = [
-                f"{site.line or '':>4} {lanes:>5}  {site.text:<{width}}   {'; '.join(costs)}"
+                f"{site.shown_line or '':>4} {lanes:>5}  {site.text:<{width}}   {'; '.join(costs)}"
                 for site, lanes, costs in listing
             ]
             parts.append(
@@ -129,7 +129,7 @@ class Report:
         rows = [["line", "", "lanes", "what it cost"]]
         rows += [
             [
-                str(site.line or "\N{NO-BREAK SPACE}"),
+                str(site.shown_line or "\N{NO-BREAK SPACE}"),
                 panels.code(site.text),
                 lanes,
                 "<br>".join(costs),

@@ -97,10 +97,13 @@ def _choose(launch: LaunchRecord, array: str | None, line: int | None) -> Reques
     chosen = [
         request
         for request in found
-        if array in (None, request.touch.array.name) and line in (None, request.touch.site.line)
+        if array in (None, request.touch.array.name)
+        and line in (None, request.touch.site.shown_line)
     ]
     if not chosen:
-        places = dict.fromkeys(f"`{r.touch.array.name}` on line {r.touch.site.line}" for r in found)
+        places = dict.fromkeys(
+            f"`{r.touch.array.name}` on line {r.touch.site.shown_line}" for r in found
+        )
         raise ValueError(f"No shared access matches. The launch uses {', '.join(places)}.")
     return max(chosen, key=lambda r: (r.conflicts, r.touch.kind == "load", len(r.offsets)))
 
@@ -151,7 +154,7 @@ def banks(report: "Report", array: str | None = None, *, line: int | None = None
         f"{counted(request.conflicts, 'bank conflict')}"
     )
     canvas.text(0, 6, summary, 13, bold=True)
-    canvas.text(0, 26, f"line {touch.site.line}: {touch.site.text.strip()}", 12, colour=FAINT)
+    canvas.text(0, 26, f"line {touch.site.shown_line}: {touch.site.text.strip()}", 12, colour=FAINT)
     _draw_wiring(canvas, request, 44)
     _draw_wavefronts(canvas, request, canvas.height + 6)
     key = [(_NEEDED, "served at once")] + [(_CONFLICT, "had to wait")] * bool(request.conflicts)

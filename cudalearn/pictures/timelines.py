@@ -1,12 +1,8 @@
 """What each stream did and when, on the simulator's modelled clock."""
 
-from typing import TYPE_CHECKING
-
 from cudalearn.pictures.canvas import EMPTY, FAINT, INK, Canvas, Picture, text_width, tint
+from cudalearn.pictures.drawable import Drawable
 from cudalearn.pictures.units import counted, duration
-
-if TYPE_CHECKING:
-    from cudalearn.pictures.report import Report
 
 _LOOKS = {
     "to device": (tint(0), "in"),
@@ -20,7 +16,7 @@ _LEFT, _WIDTH, _ROW, _TOP = 130, 640, 26, 24
 _MOST_SPANS = 500
 
 
-def timeline(report: "Report") -> Picture:
+def timeline(report: Drawable) -> Picture:
     """A row for each stream, with its copies and kernels against modelled time."""
     spans = report.timeline
     if not 0 < len(spans) <= _MOST_SPANS:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from cudalearn.sim import line_numbers
+
 Severity = Literal["error", "warning", "advice"]
 
 # In order of what to mend first: a race often causes the uninitialised read beside it.
@@ -33,6 +35,10 @@ class Site:
     @classmethod
     def at(cls, file: str, line: int) -> "Site":
         return cls(file, line, linecache.getline(file, line).strip())
+
+    @property
+    def shown_line(self) -> int:
+        return line_numbers.shown(self.file, self.line)
 
 
 @dataclass(frozen=True)
@@ -63,9 +69,10 @@ def by_urgency(findings: Iterable[Finding]) -> list[Finding]:
 def compose(headline: str, evidence: Sequence[tuple[str, Site]], cure: str) -> str:
     """The shape of every message: what happened, who did it on which line, and what to do."""
     width = max((len(who) for who, _ in evidence), default=0)
-    digits = max((len(str(site.line)) for _, site in evidence), default=0)
+    digits = max((len(str(site.shown_line)) for _, site in evidence), default=0)
+    gap = "   " * bool(width)
     rows = [
-        f"  {who:<{width}}{'   ' * bool(width)}line {site.line:<{digits}}   {site.text}".rstrip()
+        f"  {who:<{width}}{gap}line {site.shown_line:<{digits}}   {site.text}".rstrip()
         for who, site in evidence
     ]
     return "\n".join([headline, *rows, cure])

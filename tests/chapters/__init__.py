@@ -1,9 +1,11 @@
-"""For each chapter, a module with `samples()` of every kernel and `WRONG` answers to each exercise.
+"""For each topic, `WRONG` answers to its exercises, and for each kernel a launch in `samples()`.
 
 A wrong answer is (text in the solution, what to put there, the stage or kind at which it fails).
 """
 
 import importlib
+import inspect
+import math
 import pkgutil
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,9 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from cudalearn import chapters
-
-NAMES = [module.name for module in pkgutil.iter_modules(chapters.__path__)]
+from cudalearn import cuda
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,31 @@ class Sample:
         return [cuda.to_device(a) if isinstance(a, np.ndarray) else a for a in self.arguments]
 
 
-def modules():
-    return [importlib.import_module(f"tests.chapters.{name}") for name in NAMES]
+def _modules():
+    names = (module.name for module in pkgutil.walk_packages(__path__, f"{__name__}."))
+    return [importlib.import_module(name) for name in names if ".test_" not in name]
 
 
 @cache
 def all_samples():
-    return [sample for module in modules() for sample in module.samples()]
+    return [
+        sample
+        for module in _modules()
+        if inspect.isfunction(make := getattr(module, "samples", None))
+        for sample in make()
+    ]
+
+
+def wrong_answers():
+    return {name: edits for m in _modules() for name, edits in getattr(m, "WRONG", {}).items()}
+
+
+def typed_in(source, exercise):
+    """The answer that this text defines in a notebook, where the starter has been run."""
+    namespace = {"cuda": cuda, "np": np, "math": math, "__name__": "notebook"}
+    exec(inspect.cleandoc(exercise.starter), namespace)
+    exec(source, namespace)
+    return namespace[exercise.name]
 
 
 def floats(*shape, seed=0):

@@ -7,10 +7,10 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from cudalearn.cli import app
-from cudalearn.exercises.grading import worker
-from cudalearn.exercises.grading.clock import Clock
-from cudalearn.exercises.grading.marking import Marker
-from cudalearn.exercises.grading.marks import Mark
+from cudalearn.grading import worker
+from cudalearn.grading.clock import Clock
+from cudalearn.grading.marking import Marker
+from cudalearn.grading.marks import Mark
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
 COURSE, ANSWER = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)

@@ -6,8 +6,9 @@ import zipfile
 from cudalearn.cli import workbook
 from cudalearn.exercises import catalogue
 from cudalearn.pictures.source import source_of
-from tests.chapters.shared_memory import WRONG
+from tests.chapters import wrong_answers
 
+WRONG = wrong_answers()
 NOTEBOOK = "05_shared_memory.ipynb"
 EXERCISES = {e.name: e for e in catalogue.all_exercises() if e.chapter == 5}
 

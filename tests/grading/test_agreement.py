@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import cudalearn
 from cudalearn.exercises import catalogue, checking
 from tests.grading import IMPORTS, marked_here, notebook
-from tests.simulator import seeded
+from tests.sim import seeded
 
 RESULTS = {
     "add_ten": ["a[i] + 10", "a[i] + N", "a[i] + helper()", "a[i] + TABLE[0]", "a[i]"],

@@ -7,8 +7,8 @@ import pytest
 
 from cudalearn.cli import workbook
 from cudalearn.exercises import catalogue
-from cudalearn.exercises.grading import cells, planning, statements
-from cudalearn.exercises.grading.slicing import Program
+from cudalearn.grading import cells, planning, statements
+from cudalearn.grading.slicing import Program
 from tests.grading import CHECK, IMPORTS, kernel, marked_here, notebook
 
 NEIGHBOURS = {

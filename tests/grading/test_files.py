@@ -5,10 +5,10 @@ import zipfile
 import pytest
 
 from cudalearn.exercises import catalogue
-from cudalearn.exercises.grading import contents, feedback, submissions
-from cudalearn.exercises.grading.marks import Mark, Sheet
-from cudalearn.exercises.grading.store import Store
-from cudalearn.exercises.grading.table import Table
+from cudalearn.grading import contents, feedback, submissions
+from cudalearn.grading.marks import Mark, Sheet
+from cudalearn.grading.store import Store
+from cudalearn.grading.table import Table
 from tests.grading import rows
 
 POINTS = {"add_ten": 1}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cudalearn import backend
-from cudalearn.chapters.execution_model.nested import _cuda_core
+from cudalearn.chapters.execution_model.whole_grid.nested import _cuda_core
 
 Shape = int | tuple[int, ...]
 

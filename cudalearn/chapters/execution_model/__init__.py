@@ -1,11 +1,16 @@
 """Chapter 3: warps, divergence, occupancy, barriers and the reduction ladder."""
 
-from cudalearn.chapters.execution_model.nested import (
-    NESTED_HELLO,
-    build_nested,
-    launch_nested_hello,
+from cudalearn.chapters.execution_model.barriers.kernels import (
+    my_piece,
+    reverse_pieces,
+    reverse_pieces_barrier_in_branch,
+    reverse_pieces_racy,
 )
-from cudalearn.chapters.execution_model.reduction import (
+from cudalearn.chapters.execution_model.occupancy.kernels import (
+    copy_four_at_a_time,
+    copy_one_at_a_time,
+)
+from cudalearn.chapters.execution_model.reductions.kernels import (
     finish_in_one_warp,
     fold,
     gather,
@@ -21,24 +26,23 @@ from cudalearn.chapters.execution_model.reduction import (
     sum_packed,
     sum_written_out,
 )
-from cudalearn.chapters.execution_model.warps import (
+from cudalearn.chapters.execution_model.warps.kernels import (
     collatz,
-    copy_four_at_a_time,
-    copy_one_at_a_time,
     lane_numbers,
     make_two_ways,
-    my_piece,
-    reverse_pieces,
-    reverse_pieces_barrier_in_branch,
-    reverse_pieces_racy,
     split_by_thread,
     split_by_warp,
 )
-from cudalearn.chapters.execution_model.whole_grid import (
+from cudalearn.chapters.execution_model.whole_grid.kernels import (
     fold_across_grid,
     fold_once,
     sum_by_relaunching,
     sum_with_grid_barrier,
+)
+from cudalearn.chapters.execution_model.whole_grid.nested import (
+    NESTED_HELLO,
+    build_nested,
+    launch_nested_hello,
 )
 
 __all__ = [
@@ -75,3 +79,5 @@ __all__ = [
     "sum_with_grid_barrier",
     "sum_written_out",
 ]
+
+TOPICS = ("warps", "occupancy", "barriers", "block_shapes", "reductions", "whole_grid")

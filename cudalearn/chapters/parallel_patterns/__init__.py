@@ -1,6 +1,6 @@
 """Chapter 8: the patterns that most GPU programs are made of."""
 
-from cudalearn.chapters.parallel_patterns.compaction import (
+from cudalearn.chapters.parallel_patterns.compaction.kernels import (
     compact_by_counts,
     compact_by_flags,
     count_keepers,
@@ -12,7 +12,7 @@ from cudalearn.chapters.parallel_patterns.compaction import (
     scatter_by_block,
     scatter_keepers,
 )
-from cudalearn.chapters.parallel_patterns.components import (
+from cudalearn.chapters.parallel_patterns.components.kernels import (
     join_pixels,
     join_runs,
     label_by_spreading,
@@ -25,7 +25,7 @@ from cudalearn.chapters.parallel_patterns.components import (
     unite,
     write_roots,
 )
-from cudalearn.chapters.parallel_patterns.edges import (
+from cudalearn.chapters.parallel_patterns.edges.kernels import (
     landscape,
     pixel,
     sobel_direct,
@@ -36,9 +36,7 @@ from cudalearn.chapters.parallel_patterns.edges import (
     three,
     three_inside,
 )
-from cudalearn.chapters.parallel_patterns.fours import load_four, store_four
-from cudalearn.chapters.parallel_patterns.histogram_tuned import histogram_by_lane
-from cudalearn.chapters.parallel_patterns.histograms import (
+from cudalearn.chapters.parallel_patterns.histograms.kernels import (
     book_seats,
     histogram_global,
     histogram_private,
@@ -46,20 +44,21 @@ from cudalearn.chapters.parallel_patterns.histograms import (
     histogram_weighted,
     take_if_there,
 )
-from cudalearn.chapters.parallel_patterns.matmul import (
+from cudalearn.chapters.parallel_patterns.histograms.top_rung import histogram_by_lane
+from cudalearn.chapters.parallel_patterns.matmul.kernels import (
     add_outer_product,
     element_or_zero,
     matmul_in_registers,
     matmul_naive,
     matmul_tiled,
 )
-from cudalearn.chapters.parallel_patterns.matmul_tuned import (
+from cudalearn.chapters.parallel_patterns.matmul.top_rung import (
     fetch_tiles,
     fill_tiles,
     matmul_double_buffered,
     multiply_tiles,
 )
-from cudalearn.chapters.parallel_patterns.monte_carlo import (
+from cudalearn.chapters.parallel_patterns.monte_carlo.kernels import (
     add_to_total,
     draw_uniform,
     is_hit,
@@ -67,15 +66,7 @@ from cudalearn.chapters.parallel_patterns.monte_carlo import (
     throw_darts_from_bits,
     throw_darts_local,
 )
-from cudalearn.chapters.parallel_patterns.scan_tuned import (
-    clear,
-    look_back,
-    plan_scan,
-    post,
-    scan_held,
-    scan_looking_back,
-)
-from cudalearn.chapters.parallel_patterns.scans import (
+from cudalearn.chapters.parallel_patterns.scans.kernels import (
     add_carries,
     block_scan,
     hand_on,
@@ -89,7 +80,15 @@ from cudalearn.chapters.parallel_patterns.scans import (
     scan_up_and_down,
     warp_scan,
 )
-from cudalearn.chapters.parallel_patterns.search import (
+from cudalearn.chapters.parallel_patterns.scans.top_rung import (
+    clear,
+    look_back,
+    plan_scan,
+    post,
+    scan_held,
+    scan_looking_back,
+)
+from cudalearn.chapters.parallel_patterns.search.kernels import (
     by_levels,
     count_below,
     merge_by_rank,
@@ -97,7 +96,7 @@ from cudalearn.chapters.parallel_patterns.search import (
     search_in_step,
     search_plain,
 )
-from cudalearn.chapters.parallel_patterns.softmax import (
+from cudalearn.chapters.parallel_patterns.softmax.kernels import (
     max_for_all,
     softmax_by_block,
     softmax_by_thread,
@@ -105,7 +104,8 @@ from cudalearn.chapters.parallel_patterns.softmax import (
     softmax_overflowing,
     sum_for_all,
 )
-from cudalearn.chapters.parallel_patterns.softmax_tuned import softmax_in_registers, softmax_rows
+from cudalearn.chapters.parallel_patterns.softmax.top_rung import softmax_in_registers, softmax_rows
+from cudalearn.chapters.parallel_patterns.wide_access import load_four, store_four
 
 __all__ = [
     "add_carries",
@@ -195,3 +195,15 @@ __all__ = [
     "warp_scan",
     "write_roots",
 ]
+
+TOPICS = (
+    "histograms",
+    "scans",
+    "compaction",
+    "search",
+    "edges",
+    "components",
+    "monte_carlo",
+    "softmax",
+    "matmul",
+)

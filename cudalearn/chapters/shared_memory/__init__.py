@@ -1,14 +1,6 @@
 """Chapter 5: shared memory, its banks, and shuffles."""
 
-from cudalearn.chapters.shared_memory.basics import (
-    last_block_adds,
-    last_block_adds_unfenced,
-    read_with_stride,
-    reverse_blocks,
-    reverse_blocks_dynamic,
-    reverse_blocks_unsynchronised,
-)
-from cudalearn.chapters.shared_memory.layouts import (
+from cudalearn.chapters.shared_memory.layouts.kernels import (
     make_rectangle_turned,
     rectangle_dynamic,
     square_by_columns,
@@ -18,7 +10,7 @@ from cudalearn.chapters.shared_memory.layouts import (
     square_swizzled,
     square_turned,
 )
-from cudalearn.chapters.shared_memory.reductions import (
+from cudalearn.chapters.shared_memory.reductions.kernels import (
     block_sum,
     fold,
     sum_dynamic,
@@ -30,7 +22,8 @@ from cudalearn.chapters.shared_memory.reductions import (
     sum_shuffled_unrolled,
     sum_unrolled,
 )
-from cudalearn.chapters.shared_memory.shuffles import (
+from cudalearn.chapters.shared_memory.reductions.top_rung import plan_sum, sum_wide
+from cudalearn.chapters.shared_memory.shuffles.kernels import (
     ALL_LANES,
     exchange_arrays,
     five_shuffles,
@@ -40,7 +33,7 @@ from cudalearn.chapters.shared_memory.shuffles import (
     warp_sum,
     warp_sum_inside_guard,
 )
-from cudalearn.chapters.shared_memory.stencils import (
+from cudalearn.chapters.shared_memory.stencils.kernels import (
     TABLE,
     WEIGHTS,
     load_with_halo,
@@ -50,8 +43,15 @@ from cudalearn.chapters.shared_memory.stencils import (
     stencil_read_only,
     stencil_tiled,
 )
-from cudalearn.chapters.shared_memory.top_rungs import plan_sum, sum_wide, transpose_large_tiles
-from cudalearn.chapters.shared_memory.transposes import (
+from cudalearn.chapters.shared_memory.tiles.kernels import (
+    last_block_adds,
+    last_block_adds_unfenced,
+    read_with_stride,
+    reverse_blocks,
+    reverse_blocks_dynamic,
+    reverse_blocks_unsynchronised,
+)
+from cudalearn.chapters.shared_memory.transposes.kernels import (
     copy_tiles,
     transpose_naive,
     transpose_padded,
@@ -59,6 +59,7 @@ from cudalearn.chapters.shared_memory.transposes import (
     transpose_tuned,
     transpose_unrolled,
 )
+from cudalearn.chapters.shared_memory.transposes.top_rung import transpose_large_tiles
 
 __all__ = [
     "ALL_LANES",
@@ -111,3 +112,5 @@ __all__ = [
     "warp_sum",
     "warp_sum_inside_guard",
 ]
+
+TOPICS = ("tiles", "layouts", "reductions", "transposes", "stencils", "shuffles")

@@ -130,7 +130,7 @@ def film_of(launch: LaunchRecord, block: int) -> Film:
     return Film(
         f"{launch_title(launch)}, block {block}",
         launch.block_threads,
-        [(site.line, text) for site, text in listing.items()],
+        [(site.shown_line, text) for site, text in listing.items()],
         [_described(layout, last[layout]) for layout in layouts],
         frames,
         errors[0].message.splitlines()[0] if errors else "",

@@ -10,7 +10,7 @@ keep the rest too, in linked lists.
 import numpy as np
 from numba.extending import register_jitable
 
-from cudalearn.sim.hot import HotLoop
+from cudalearn.sim.compiled_loops import HotLoop
 
 TAG_BITS = 34
 TAG_MASK = (1 << TAG_BITS) - 1

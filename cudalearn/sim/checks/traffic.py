@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numba.extending import register_jitable
 
-from cudalearn.sim.hot import HotLoop
+from cudalearn.sim.compiled_loops import HotLoop
 
 if TYPE_CHECKING:
     from cudalearn.sim.engine.access import Access

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cudalearn.sim.compiled_loops import HotLoop
 from cudalearn.sim.engine.arithmetic import bits
-from cudalearn.sim.hot import HotLoop
 
 ON_ANY_NUMBER = ("add", "sub", "max", "min", "nanmax", "nanmin")
 ON_INTEGERS = ("and_", "or_", "xor", "exch", "cas", "inc", "dec")

@@ -35,8 +35,11 @@ class Launch:
         arguments: Sequence[Value],
         captured: dict[Declared, Window],
         dynamic_bytes: int,
+        loop_steps: int | None,
     ) -> None:
         self.program, self.record = program, record
+        self.loop_steps = loop_steps
+        """None leaves the limit to `limits`."""
         self.batch_blocks = self._blocks_per_batch()
         self.arrays: list[Array] = []
         self.globals: dict[Allocation, Memory] = {}

@@ -43,14 +43,16 @@ class LoopWatch:
             self._streaks[loop] = _Streak(lanes.count)
             return "go on"
         streak.turns += 1
-        if streak.turns * (1 + lanes.count // 512) > limits.loop_steps:
-            self._refuse(
-                loop,
-                lanes,
-                f"A loop has gone round {streak.turns:,} times and no thread has left it",
-                "Check that its condition can become false. If it really needs that long, raise "
-                f"cudalearn.limits.loop_steps (now {limits.loop_steps:,}).",
-            )
+        own_limit = self.batch.launch.loop_steps
+        if streak.turns * (1 + lanes.count // 512) > (own_limit or limits.loop_steps):
+            cure = "Check that its condition can become false."
+            if own_limit is None:
+                cure += (
+                    " If it really needs that long, raise "
+                    f"cudalearn.limits.loop_steps (now {limits.loop_steps:,})."
+                )
+            headline = f"A loop has gone round {streak.turns:,} times and no thread has left it"
+            self._refuse(loop, lanes, headline, cure)
         if loop.polls or streak.turns >= _TURNS_BEFORE_SUSPICION:
             state = tuple(self.registers.read(register, lanes) for register in loop.deciders)
             version = self.batch.launch.memory_version if loop.watches_memory else 0

@@ -3,7 +3,7 @@
 import sys
 import time
 
-from cudalearn.sim.hot import HotLoop
+from cudalearn.sim.compiled_loops import HotLoop
 
 _QUIET_SECONDS = 5.0
 _REFRESH_SECONDS = 0.5

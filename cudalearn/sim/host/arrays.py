@@ -10,7 +10,7 @@ import numpy as np
 
 from cudalearn.sim.allocation import Kind, Window, allocate, extent
 from cudalearn.sim.engine.views import contiguous_strides
-from cudalearn.sim.host import copies, visible
+from cudalearn.sim.host import copies, host_arrays
 from cudalearn.sim.host.foreign import is_foreign
 from cudalearn.sim.host.session import current
 
@@ -65,7 +65,7 @@ def device_window(value: Any) -> Window | None:
         return value.window
     if is_foreign(value):
         return current().foreign.window(value)
-    window = visible.window_of(value) if isinstance(value, visible.HostArray) else None
+    window = host_arrays.window_of(value) if isinstance(value, host_arrays.HostArray) else None
     return window if window and window.allocation.kind != "pinned" else None
 
 

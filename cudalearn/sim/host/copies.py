@@ -9,7 +9,7 @@ import numpy as np
 from cudalearn.sim.allocation import Window
 from cudalearn.sim.checks.stream_races import BETWEEN_STREAMS, WITH_HOST
 from cudalearn.sim.findings import Finding, compose
-from cudalearn.sim.host import graphs, timeline, visible
+from cudalearn.sim.host import graphs, host_arrays, timeline
 from cudalearn.sim.host.queues import Pending, Queue
 from cudalearn.sim.host.session import LOCK, Session, current, host_site
 from cudalearn.sim.program import AccessKind
@@ -103,7 +103,7 @@ def _mark_written(target: Window, source: Window | None = None) -> None:
 @graphs.capturable
 def to_device(target: Window, host: np.ndarray, stream: Any) -> None:
     with LOCK:
-        session, pinned = current(), visible.window_of(host)
+        session, pinned = current(), host_arrays.window_of(host)
         target = session.own(target)
         queue = _begin(session, stream, "to device", pinned, target)
         data = np.asarray(host) if pinned is None else _as_streams_see_it(session, pinned)
@@ -122,7 +122,7 @@ def to_device(target: Window, host: np.ndarray, stream: Any) -> None:
 @graphs.capturable
 def to_host(host: np.ndarray, source: Window, stream: Any) -> None:
     with LOCK:
-        session, pinned = current(), visible.window_of(host)
+        session, pinned = current(), host_arrays.window_of(host)
         source = session.own(source)
         queue = _begin(session, stream, "to host", source, pinned)
         data = source.array.reshape(host.shape)

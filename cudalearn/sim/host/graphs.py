@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cudalearn.sim.host import timeline, visible
+from cudalearn.sim.host import host_arrays, timeline
 from cudalearn.sim.host.session import LOCK, current
 
 
@@ -30,7 +30,7 @@ def capturable(copy: Callable[[Any, Any, Any], None]) -> Callable[[Any, Any, Any
             if not captures(stream, work, timeline.COPY_CALL_SECONDS):
                 work()
             elif any(
-                isinstance(a, np.ndarray) and not visible.window_of(a) for a in (target, source)
+                isinstance(a, np.ndarray) and not host_arrays.window_of(a) for a in (target, source)
             ):
                 raise RuntimeError(
                     "A graph keeps only addresses, so capture work on device arrays and pinned "

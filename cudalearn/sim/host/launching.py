@@ -106,7 +106,7 @@ def _run(
             captured[array] = session.own(window)
     queues.host_time += timeline.LAUNCH_CALL_SECONDS
     queues.begin(queue)
-    run = Launch(program, record, values, captured, setup.dynamic_bytes)
+    run = Launch(program, record, values, captured, setup.dynamic_bytes, session.loop_steps)
     for allocation, memory in run.globals.items():
         memory.streams = queues.watch(queue, allocation, f"kernel `{program.name}`")
     if session.recording:

@@ -14,8 +14,8 @@ from cudalearn.sim.host.arrays import (
     order_of,
     require_contiguous,
 )
+from cudalearn.sim.host.host_arrays import REGISTERED, HostArray
 from cudalearn.sim.host.session import current
-from cudalearn.sim.host.visible import REGISTERED, HostArray
 
 
 def to_device(obj: Any, stream: Any = 0, copy: bool = True, to: Any = None) -> Any:

@@ -48,6 +48,8 @@ class Session:
         self.recording, self.isolated, self.tracing = recording, isolated, tracing
         self.skips_kernels = False
         """Set to see whether a host function's result depends on its kernels at all."""
+        self.loop_steps: int | None = None
+        """In place of `limits.loop_steps`."""
         self.snapshot_bytes = 0
         """Room that is left for copies of each launch's arrays."""
         self.output: TextIO | None = None

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cudalearn.chapters.parallel_patterns import compaction
+from cudalearn.chapters.parallel_patterns.compaction import kernels as compaction
 from tests.chapters import Sample, floats
 
 

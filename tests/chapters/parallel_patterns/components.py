@@ -1,6 +1,6 @@
 import numpy as np
 
-from cudalearn.chapters.parallel_patterns import components
+from cudalearn.chapters.parallel_patterns.components import kernels as components
 from tests.chapters import Sample, floats
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cudalearn.chapters.parallel_patterns import edges
+from cudalearn.chapters.parallel_patterns.edges import kernels as edges
 from tests.chapters import Sample, floats
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cudalearn.chapters.parallel_patterns import histograms
+from cudalearn.chapters.parallel_patterns.histograms import kernels as histograms
 from tests.chapters import Sample
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from cudalearn.chapters.parallel_patterns import monte_carlo
-from cudalearn.exercises.chapters.parallel_patterns.monte_carlo import uniform_float32
+from cudalearn.chapters.parallel_patterns.monte_carlo import kernels as monte_carlo
+from cudalearn.chapters.parallel_patterns.monte_carlo.exercises import uniform_float32
 from cudalearn.sim.cuda.random import xoroshiro128p_dtype
 from tests.chapters import Sample
 

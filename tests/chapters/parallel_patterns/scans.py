@@ -1,6 +1,6 @@
 import numpy as np
 
-from cudalearn.chapters.parallel_patterns import scans
+from cudalearn.chapters.parallel_patterns.scans import kernels as scans
 from tests.chapters import Sample, floats
 
 
@@ -84,14 +84,14 @@ WRONG = {
         ),
         (
             "    total_each_piece[blocks, 256](source, totals)",
-            "    from cudalearn.chapters.parallel_patterns.scans import scan_in_one_pass\n"
+            "    from cudalearn.chapters.parallel_patterns import scan_in_one_pass\n"
             "    scan_in_one_pass(source, out)\n"
             "    return out.copy_to_host() - a",
             "atomics",
         ),
         (
             "    total_each_piece[blocks, 256](source, totals)",
-            "    from cudalearn.chapters.parallel_patterns.scans import scan_shuffled\n"
+            "    from cudalearn.chapters.parallel_patterns import scan_shuffled\n"
             "    scan_shuffled[blocks, 256](source, out)\n"
             "    sums = out.copy_to_host()\n"
             "    for start in range(256, a.size, 256):\n"

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cudalearn.chapters.parallel_patterns import search
+from cudalearn.chapters.parallel_patterns.search import kernels as search
 from tests.chapters import Sample, floats
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cudalearn.chapters.parallel_patterns import softmax
+from cudalearn.chapters.parallel_patterns.softmax import kernels as softmax
 from tests.chapters import Sample, floats
 
 

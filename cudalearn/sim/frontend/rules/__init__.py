@@ -1,7 +1,7 @@
 """What a kernel may call, index and iterate: for each, its type and how it is simulated.
 
 Anything without a rule is refused, so together the rules are the table of what CUDA supports.
-tests/language holds that table to the real compiler.
+tests/sim/language holds that table to the real compiler.
 """
 
 from cudalearn.sim.frontend.rules import (  # noqa: F401  (importing registers the rules)

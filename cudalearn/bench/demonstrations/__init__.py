@@ -1,1 +1,0 @@
-"""Each module lists the demonstrations of one chapter in `DEMONSTRATIONS`."""

@@ -1,1 +1,0 @@
-"""The timed experiments of each chapter, listed in its `EXPERIMENTS`."""

@@ -1,0 +1,1 @@
+"""Lesson 3.3: the shape of a block."""

@@ -1,0 +1,1 @@
+"""Lesson 3.2: occupancy and latency hiding."""

@@ -1,0 +1,1 @@
+"""Lesson 3.6: dynamic parallelism, relaunching and grid barriers."""

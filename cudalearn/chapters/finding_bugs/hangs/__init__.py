@@ -1,0 +1,1 @@
+"""Lesson 7.4: barriers, masks and loops that can hang."""

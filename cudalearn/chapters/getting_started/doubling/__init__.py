@@ -1,0 +1,1 @@
+"""Lesson 0.0: a first kernel, and a first mistake."""

@@ -1,0 +1,1 @@
+"""Lesson 4.3: alignment, strides, layouts and wide loads."""

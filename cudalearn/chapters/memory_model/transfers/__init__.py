@@ -1,0 +1,1 @@
+"""Lesson 4.2: pageable, pinned and mapped memory."""

@@ -1,0 +1,1 @@
+"""Lesson 4.4: the transpose between its bounds."""

@@ -1,0 +1,1 @@
+"""Lesson 1.0: ways to share out an array."""

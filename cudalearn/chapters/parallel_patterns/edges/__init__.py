@@ -1,0 +1,1 @@
+"""Lesson 8.5: windows on an image."""

@@ -1,0 +1,1 @@
+"""Lesson 8.1: atomics and privatisation."""

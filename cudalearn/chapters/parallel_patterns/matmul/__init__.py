@@ -1,0 +1,1 @@
+"""Lesson 8.9: the matrix product, and jobs with its shape."""

@@ -1,0 +1,1 @@
+"""Lesson 8.2: prefix sums."""

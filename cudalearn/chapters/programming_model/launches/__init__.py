@@ -1,0 +1,1 @@
+"""Lesson 2.0: allocate, copy, launch and copy back."""

@@ -1,0 +1,1 @@
+"""Lesson 2.2: clocks, peaks and the roofline."""

@@ -1,0 +1,1 @@
+"""Lesson 5.2: padding and swizzling."""

@@ -1,0 +1,1 @@
+"""Lesson 5.3: reductions in shared memory, and on to the top rung."""

@@ -1,0 +1,1 @@
+"""Lesson 5.6: shuffles and votes."""

@@ -1,0 +1,1 @@
+"""Lesson 5.5: halos and constant memory."""

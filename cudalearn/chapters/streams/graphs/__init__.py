@@ -1,0 +1,1 @@
+"""Lesson 6.5: launch overhead and graphs."""

@@ -1,0 +1,1 @@
+"""Lesson 6.4: the host beside the GPU."""

@@ -1,0 +1,73 @@
+"""Stands in for IPython. Magics that run or write code work, and all others do nothing."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cudalearn.grading import cells, statements
+
+_SCRIPT_COMMAND = re.compile(r"\s*(?:\S*python[\d.]*|\{sys.executable\}|cudalearn run)\s+([^-].*)")
+_TIMING_OPTIONS = re.compile(r"\A(\s*-[nrp]\s*\d+|\s*-[qotc]\b)*\s*")
+
+
+def _nothing(*_: Any, **__: Any) -> None:
+    return None
+
+
+def new_namespace(path: Path) -> dict[str, Any]:
+    namespace: dict[str, Any] = {"__name__": "__main__", "__file__": str(path), "display": _nothing}
+    namespace["get_ipython"] = lambda: _Shell(namespace)
+    return namespace
+
+
+def _run_file(path: Path, arguments: list[str], namespace: dict[str, Any]) -> None:
+    before, sys.argv = sys.argv, [str(path), *arguments]
+    try:
+        with suppress(SystemExit):
+            for cell in cells.read(path, str(path)):
+                code = "".join(statements.registered(cell.place, cells.as_python(cell.text)))
+                exec(compile(code, cell.place, "exec"), namespace)
+    finally:
+        sys.argv = before
+
+
+class _Shell:
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+
+    def __getattr__(self, _: str) -> Callable[..., None]:
+        return _nothing
+
+    def _run(self, line: str) -> None:
+        words = shlex.split(line)
+        at = next(k for k, word in enumerate(words) if not word.startswith("-"))
+        path = Path(words[at] if Path(words[at]).is_file() else f"{words[at]}.py")
+        is_shared = "-i" in words[:at] or path.suffix == ".ipynb"
+        namespace = self._namespace if is_shared else new_namespace(path)
+        _run_file(path, words[at + 1 :], namespace)
+        own = new_namespace(path).keys()
+        self._namespace.update({k: v for k, v in namespace.items() if k not in own})
+
+    def run_line_magic(self, name: str, line: str) -> None:
+        if name == "run":
+            self._run(line)
+        elif name in ("time", "timeit"):
+            exec(_TIMING_OPTIONS.sub("", line), self._namespace)
+
+    def run_cell_magic(self, name: str, line: str, body: str) -> None:
+        if name in ("writefile", "file"):
+            *options, file = shlex.split(line)
+            if Path(file).resolve().is_relative_to(Path.cwd()):
+                Path(file).parent.mkdir(parents=True, exist_ok=True)
+                with open(file, "a" if options else "w", encoding="utf-8") as stream:
+                    stream.write(body)
+
+    def system(self, command: str) -> None:
+        if script := _SCRIPT_COMMAND.match(command):
+            with suppress(Exception):  # a command that fails does not stop its cell
+                file, *arguments = shlex.split(script[1])
+                _run_file(Path(file), arguments, new_namespace(Path(file)))

@@ -1,0 +1,41 @@
+"""All that the rest of cudalearn may use of the simulator's runtime and engine.
+
+Beside it stand `sim.cuda`, which is the simulator as a learner sees it, and the modules of plain
+data: `findings`, `records`, `gpus`, `limits`, `occupancy`, `allocation` and `symbols`.
+"""
+
+from cudalearn.sim.engine.geometry import index_name
+from cudalearn.sim.host.arrays import DeviceNDArray
+from cudalearn.sim.host.configuration import parse as parse_launch
+from cudalearn.sim.host.foreign import is_foreign
+from cudalearn.sim.host.graphs import capture
+from cudalearn.sim.host.host_arrays import HostArray, window_of
+from cudalearn.sim.host.kernels import Kernel
+from cudalearn.sim.host.launching import hint_of, launch
+from cudalearn.sim.host.session import Session, current, using
+from cudalearn.sim.host.streams import Event, Stream, call_back, work_on_host
+from cudalearn.sim.host.timeline import Span
+from cudalearn.sim.host.tuples import leaves, mapped_over
+
+__all__ = [
+    "DeviceNDArray",
+    "Event",
+    "HostArray",
+    "Kernel",
+    "Session",
+    "Span",
+    "Stream",
+    "call_back",
+    "capture",
+    "current",
+    "hint_of",
+    "index_name",
+    "is_foreign",
+    "launch",
+    "leaves",
+    "mapped_over",
+    "parse_launch",
+    "using",
+    "window_of",
+    "work_on_host",
+]

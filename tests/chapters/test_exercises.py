@@ -1,0 +1,89 @@
+"""Every exercise: the solution passes, and the starter and plausible wrong answers do not."""
+
+import numpy as np
+import pytest
+
+from cudalearn import cuda, explain, solution
+from cudalearn.backend import real_compiler
+from cudalearn.exercises import attempts, catalogue, checking, comparing
+from cudalearn.pictures.source import source_of
+from tests.chapters import typed_in, wrong_answers
+
+EXERCISES = catalogue.all_exercises()
+WRONG = wrong_answers()
+each_exercise = pytest.mark.parametrize("exercise", EXERCISES, ids=lambda exercise: exercise.name)
+
+
+@each_exercise
+@pytest.mark.parametrize("seed", [0, 1])
+def test_solution_passes_as_it_is_shown(exercise, seed):
+    shown = repr(solution(exercise.name)).split("```")[1].removeprefix("python")
+    verdict = checking.judge(exercise, typed_in(shown, exercise), seed)
+    assert verdict.passed, verdict
+
+
+@each_exercise
+def test_starter_is_not_solved_yet(exercise):
+    assert "not solved yet" in repr(checking.judge(exercise, typed_in("", exercise)))
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "reason"),
+    [(name, *edit) for name, edits in WRONG.items() for edit in edits],
+)
+def test_wrong_answer_fails_for_the_right_reason(name, old, new, reason):
+    exercise = catalogue.find(name)
+    source = source_of(*exercise.solution)
+    assert old in source
+    verdict = checking.judge(exercise, typed_in(source.replace(old, new), exercise))
+    assert not verdict.passed
+    assert reason in (verdict.failure.stage, verdict.failure.kind), verdict
+
+
+@each_exercise
+def test_is_complete(exercise):
+    assert 2 <= len(exercise.hints) <= 3
+    assert len(WRONG[exercise.name]) >= 2
+    assert len(checking.cases_of(exercise)) >= 3
+    assert [other.name for other in EXERCISES].count(exercise.name) == 1
+
+
+def test_budgets_turn_away_right_but_naive_answers_to_many_exercises():
+    def is_budget(exercise, reason):
+        return reason == "budget" or reason in [budget.what for budget in exercise.budgets]
+
+    assert sum(any(is_budget(e, edit[2]) for edit in WRONG[e.name]) for e in EXERCISES) >= 20
+
+
+def run_solution(exercise, case, launcher):
+    answer = launcher(exercise.solution[-1])
+    if case.launch is None:
+        return answer(*map(attempts.fresh, case.arguments.values()))
+    arguments = {name: attempts.on_device(value, cuda) for name, value in case.arguments.items()}
+    report = answer[case.launch](*arguments.values())
+    results = [arguments[name].copy_to_host() for name in exercise.outputs]
+    return report or (results if len(results) > 1 else results[0])
+
+
+@pytest.mark.gpu
+@each_exercise
+def test_solution_is_right_on_the_gpu(exercise):
+    for case in checking.cases_of(exercise):
+        results = run_solution(exercise, case, lambda answer: answer)
+        results = results if len(exercise.outputs) > 1 else [results]
+        for result, expected in zip(results, checking.expected_values(exercise, case), strict=True):
+            assert (
+                comparing.difference("result", result, np.asarray(expected), exercise.tolerance)
+                is None
+            )
+
+
+@pytest.mark.compiler
+@each_exercise
+def test_solution_compiles_to_ptx(exercise):
+    report = run_solution(exercise, checking.cases_of(exercise)[0], explain)
+    for kernel, parameters in {
+        (launch.dispatcher, launch.parameters) for launch in report.launches
+    }:
+        assert ".visible .entry" in real_compiler.compiled(kernel, parameters, (9, 0))
+    assert report.launches
