@@ -55,7 +55,11 @@ def _new_results(report: Report, case: Case) -> np.ndarray:
 
 
 def _same(first: np.ndarray, second: np.ndarray) -> bool:
-    return np.array_equal(_numbers([first.ravel("K")]), _numbers([second.ravel("K")]), True)
+    """In the order of memory. Only a change of type may round."""
+    first, second = first.ravel("K"), second.ravel("K")
+    if first.dtype == second.dtype:
+        return first.tobytes() == second.tobytes()
+    return np.array_equal(_numbers([first]), _numbers([second]), True)
 
 
 def is_trivial(attempt: Attempt) -> bool:
