@@ -10,6 +10,8 @@ from typing import Any
 
 from filelock import FileLock
 
+from cudalearn.files import write_atomically
+
 VERSION = 1
 _LOCK_SECONDS = 10
 
@@ -71,8 +73,6 @@ def record(name: str) -> None:
                 _set_aside(path)
                 contents = {"version": VERSION, "solved": {}}
             contents["solved"].setdefault(name, datetime.now(UTC).isoformat(timespec="seconds"))
-            draft = path.with_name(f"{path.name}.new")
-            draft.write_text(json.dumps(contents, indent=1) + "\n", encoding="utf-8")
-            draft.replace(path)
+            write_atomically(path, (json.dumps(contents, indent=1) + "\n").encode())
     except OSError as error:
         _say(f"your answer is right, but progress was not saved: {error}.")

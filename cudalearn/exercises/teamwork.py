@@ -7,9 +7,9 @@ import numpy as np
 
 from cudalearn.exercises.model import Budget, Case
 from cudalearn.pictures.report import Report
+from cudalearn.sim.gpus import MAX_THREADS_PER_BLOCK
 from cudalearn.sim.records import LaunchRecord, Touch
 
-_BLOCK_SLOTS = 1024
 _FEW_LANES = 4
 
 
@@ -18,9 +18,11 @@ def _busiest_share(report: Report, _: Case) -> float:
     touches = report.launch.touches
     if not touches:
         return 0 if touches is None and _active_lanes(report, _) >= _FEW_LANES else 100
-    threads = np.concatenate([t.blocks * _BLOCK_SLOTS + t.threads for t in touches])
-    made = np.bincount(threads, minlength=(threads.max() // _BLOCK_SLOTS + 1) * _BLOCK_SLOTS)
-    return float(100 * made.reshape(-1, _BLOCK_SLOTS).max(axis=1).sum() / threads.size)
+    threads = np.concatenate([t.blocks * MAX_THREADS_PER_BLOCK + t.threads for t in touches])
+    made = np.bincount(
+        threads, minlength=(threads.max() // MAX_THREADS_PER_BLOCK + 1) * MAX_THREADS_PER_BLOCK
+    )
+    return float(100 * made.reshape(-1, MAX_THREADS_PER_BLOCK).max(axis=1).sum() / threads.size)
 
 
 def _active_lanes(report: Report, _: Case) -> float:
@@ -63,7 +65,7 @@ def passed_on(launch: LaunchRecord, space: str, *, between_blocks: bool = False)
         )
         writes = np.concatenate([np.full(t.threads.size, t.kind != "load") for t in touches])
         places = offsets + (blocks << 32) * (space == "shared")
-        users = blocks if between_blocks else blocks * _BLOCK_SLOTS + threads
+        users = blocks if between_blocks else blocks * MAX_THREADS_PER_BLOCK + threads
         _, first, place = np.unique(places, return_index=True, return_inverse=True)
         count += int((writes & np.isin(place, place[users != users[first][place]])).sum())
     return count

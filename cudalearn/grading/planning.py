@@ -13,7 +13,6 @@ from cudalearn.grading.statements import ANY_NAME, Statement
 
 # Through any of these, a statement can reach `check` without naming it.
 _OPAQUE = {"check", "eval", "exec", "get_ipython", "import_module", "run_module", "run_path"}
-_IMPORTS = (ast.Import, ast.ImportFrom)
 
 
 def _digest(text: str) -> str:
@@ -84,7 +83,7 @@ def plan(
     before_last_check = set(range(max(checking, default=-1) + 1))
     needed = program.needed_by(checking)
     needed |= {at for name in exercises for answer in program.answers(name) for at in answer.steps}
-    imports = {at for at in before_last_check if isinstance(everything[at].node, _IMPORTS)}
+    imports = {at for at in before_last_check if everything[at].is_import}
     optional = program.needed_by(before_last_check - unchanged) | imports
     needed &= before_last_check
     return Plan(checking, needed, (optional & before_last_check) - needed, unchanged)

@@ -19,8 +19,6 @@ from cudalearn.grading.marking import Entry, Marker, Trouble
 from cudalearn.grading.slicing import Answer, Program
 from cudalearn.grading.statements import Statement
 
-_IMPORTS = (ast.Import, ast.ImportFrom)
-
 
 class _NotJudged:
     """What `check` gives for an exercise that is solved already, or is not being graded."""
@@ -37,6 +35,7 @@ class FileRun:
         modules = planning.modules_that_may_check(self._path)
         self._plan = planning.plan(program, marker.open_exercises, lessons, modules)
         self._positions = sorted(self._plan.needed | (set() if is_lean else self._plan.optional))
+        self._lessons = {Passage.of(program.statements[at]) for at in self._plan.lessons}
         self._namespace: dict[str, Any] = {}
         self._flags = self._at = 0
         self._ran: set[int] = set()
@@ -78,11 +77,10 @@ class FileRun:
     def _assignments(self, name: str, namespace: dict[str, Any]) -> list[Statement]:
         found = self._program.sources(name, self._at) if namespace is self._namespace else []
         statements = (self._program.statements[at] for at in found)
-        return [s for s in statements if name in s.binds and not isinstance(s.node, _IMPORTS)]
+        return [s for s in statements if name in s.binds and not s.is_import]
 
     def _is_starter(self, passages: list[Passage]) -> bool:
-        lessons = {Passage.of(self._program.statements[at]) for at in self._plan.lessons}
-        return bool(passages) and lessons.issuperset(passages)
+        return bool(passages) and self._lessons.issuperset(passages)
 
     def _check(self, name: Any, answer: Any) -> Any:
         passages = list(listings.behind(answer, self._marker.root, self._assignments))
@@ -137,7 +135,7 @@ class FileRun:
         self._begin()
         statements = self._program.statements
         troubles = [self._go_past(at, t) for at in answer.steps if (t := self._execute(at))]
-        shown = [at for at in answer.steps if not isinstance(statements[at].node, _IMPORTS)]
+        shown = [at for at in answer.steps if not statements[at].is_import]
         passages = [Passage.of(statements[at]) for at in (answer.definition, *shown)]
         position = answer.definition if answer.check is None else answer.check
         key = f"{self._key(position)}: {exercise}"

@@ -55,6 +55,10 @@ class Statement:
         return f"{self.cell}, line {self.line}"
 
     @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+    @property
     def replaces(self) -> bool:
         """Whether earlier values of the names that it binds no longer matter."""
         return self.node is None or isinstance(self.node, _DEFINITE)
