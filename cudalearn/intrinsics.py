@@ -23,8 +23,8 @@ from typing import Any
 
 from llvmlite import ir
 
-from cudalearn.sim.frontend.rules import iteration, special_access
-from cudalearn.sim.frontend.rules.rule import Rule, rule_for
+from cudalearn.sim.python.rules import iteration, special_access
+from cudalearn.sim.python.rules.rule import Rule, rule_for
 
 __all__ = ["ldg", "load4", "store4", "unroll"]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import count
+from math import prod
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,10 +19,13 @@ def padded(size: int) -> int:
     return -(-size // 16) * 16
 
 
-def elements(data: np.ndarray, dtype: Any) -> np.ndarray:
-    """Bytes seen as whole elements."""
-    itemsize = np.dtype(dtype).itemsize
-    return data[: data.size // itemsize * itemsize].view(dtype)
+def at_every_byte(data: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
+    """Bytes seen as elements that overlap: element k starts at byte k."""
+    return np.ndarray(max(data.size - dtype.itemsize + 1, 0), dtype, data, 0, (1,))
+
+
+def contiguous_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
+    return tuple(itemsize * prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 class Place(NamedTuple):

@@ -4,18 +4,18 @@ Beside it stand `sim.cuda`, which is the simulator as a learner sees it, and the
 data: `findings`, `records`, `gpus`, `limits`, `occupancy`, `allocation` and `symbols`.
 """
 
-from cudalearn.sim.engine.geometry import index_name
+from cudalearn.sim.geometry import index_name
 from cudalearn.sim.host.arrays import DeviceNDArray
 from cudalearn.sim.host.configuration import parse as parse_launch
-from cudalearn.sim.host.foreign import is_foreign
 from cudalearn.sim.host.graphs import capture
 from cudalearn.sim.host.host_arrays import HostArray, window_of
 from cudalearn.sim.host.kernels import Kernel
 from cudalearn.sim.host.launching import hint_of, launch
-from cudalearn.sim.host.session import Session, current, using
 from cudalearn.sim.host.streams import Event, Stream, call_back, work_on_host
-from cudalearn.sim.host.timeline import Span
-from cudalearn.sim.host.tuples import leaves, mapped_over
+from cudalearn.sim.runtime.foreign import is_foreign
+from cudalearn.sim.runtime.session import Session, current, using
+from cudalearn.sim.runtime.timeline import Span
+from cudalearn.sim.runtime.tuples import leaves, mapped_over
 
 __all__ = [
     "DeviceNDArray",

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 @dataclass(slots=True)
 class Limits:
-    threads: int = 2**26
+    threads: int = 2**30
     """Threads in one launch."""
     array_bytes: int = 2**30
     """Bytes in one allocation."""
     loop_steps: int = 2_000_000
-    """Turns of a `while` loop that no thread leaves. A turn costs 1 more for every 512 threads."""
+    """Iterations of a `while` loop that no thread leaves. Each costs 1 more per 512 threads."""
 
 
 limits = Limits()

@@ -1,6 +1,7 @@
 """How many blocks of a kernel fit on one SM, and which resource runs out first."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cudalearn.sim.gpus import MAX_THREADS_PER_BLOCK, REGISTERS_PER_SM, WARP_SIZE, Gpu
 
@@ -67,6 +68,7 @@ def calculate(gpu: Gpu, threads: int, registers: int, shared_bytes: int = 0) -> 
     return Occupancy(gpu, threads, registers, shared_bytes, allowed)
 
 
+@lru_cache(256)
 def resident_blocks(gpu: Gpu, threads: int, shared_bytes: int) -> int:
     """The most blocks that the whole GPU holds at once, if registers are no limit."""
     return gpu.sms * calculate(gpu, threads, 1, shared_bytes).blocks

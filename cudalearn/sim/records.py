@@ -10,7 +10,7 @@ import numpy as np
 
 from cudalearn.sim.findings import Finding, Site
 from cudalearn.sim.gpus import SECTOR_BYTES
-from cudalearn.sim.program import AccessKind, Space
+from cudalearn.sim.ir.program import AccessKind, Space
 
 Dim3 = tuple[int, int, int]
 
@@ -140,7 +140,11 @@ class LaunchRecord:
 
     @property
     def counters(self) -> dict[str, int]:
-        return {name: int(sum(line[name] for line in self.lines.values())) for name in COUNTERS}
+        totals = dict.fromkeys(COUNTERS, 0)
+        for line in self.lines.values():
+            for name, count in line.items():
+                totals[name] += count
+        return totals
 
     def efficiency(self, kind: AccessKind = "load") -> float | None:
         """Bytes that threads asked of global memory, as a share of the bytes that were moved."""

@@ -13,7 +13,7 @@ import pytest
 from cudalearn import backend
 from cudalearn.backend import driver, first_launch, probing, real_compiler
 from cudalearn.sim import cuda as simulated
-from cudalearn.sim.host.session import Session, using
+from cudalearn.sim.runtime.session import Session, using
 
 choose = backend.name.__wrapped__
 

@@ -6,8 +6,8 @@ import pytest
 from cudalearn import cuda, explain
 from cudalearn.bench import recording
 from cudalearn.chapters import streams as chapter
-from cudalearn.sim.host import timeline
-from cudalearn.sim.host.queues import Queue, Queues
+from cudalearn.sim.runtime import timeline
+from cudalearn.sim.runtime.queues import Queue, Queues
 
 
 def modelled_pipeline(size, kernel_seconds, count):

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from cudalearn import KernelError
 from cudalearn.sim import cuda
-from cudalearn.sim.host.session import Session, using
+from cudalearn.sim.runtime.session import Session, using
 
 _files = count()
 

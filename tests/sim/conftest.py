@@ -1,15 +1,8 @@
 import pytest
 
-from cudalearn.sim.checks import shadow_loop, traffic
-from cudalearn.sim.compiled_loops import HotLoop
-from cudalearn.sim.engine import atomics
+from cudalearn.sim.engine.compiler import executable
 
 
-@pytest.fixture(params=["interpreted", "compiled"])
+@pytest.fixture(params=["quick", "optimised"])
 def both_tiers(request, monkeypatch):
-    interpreted = request.param == "interpreted"
-    monkeypatch.setattr(HotLoop, "interpreted_lanes_left", 10**12 if interpreted else -1)
-    for module in (shadow_loop, traffic, atomics) if interpreted else ():
-        for loop in vars(module).values():
-            if isinstance(loop, HotLoop):
-                monkeypatch.setattr(loop, "compiled", None)
+    monkeypatch.setattr(executable, "HOT_WARP_RUNS", 0 if request.param == "optimised" else 2**62)

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from cudalearn import explain
 from cudalearn.sim import cuda
-from cudalearn.sim.checks import traffic
 from tests.sim import kernel_of, seeded
 
 GATHER = kernel_of(
@@ -96,16 +95,39 @@ def test_counters_match_their_definitions(
     assert line(launch, "if place")["branches"] == launch.counters["barriers"] == len(warps)
 
 
-def test_wavefronts_match_nsight_compute(both_tiers):
+BY_SIZE = {
+    size: kernel_of(
+        f"""
+        tile = cuda.shared.array(2048, a.dtype, alignment=16)
+        for k in range(t, 2048, 32):
+            tile[k] = 0
+        cuda.syncthreads()
+        place = places[t]
+        if place >= 0:
+            {load}
+            cuda.syncwarp(cuda.activemask())
+            {store}
+        """,
+        "a, places",
+        "from cudalearn.intrinsics import load4, store4",
+    )
+    for size, load, store in (
+        (2, "x = tile[place]", "tile[place] = x"),
+        (8, "x = tile[place]", "tile[place] = x"),
+        (16, "x = load4(tile, 4 * place)", "store4(tile, 4 * place, x)"),
+    )
+}
+
+
+def test_wavefronts_match_nsight_compute():
     """2-, 8- and 16-byte accesses under lane patterns and masks, as counted on an H200."""
     for row in json.loads(Path(__file__).with_name("wavefronts_hopper.json").read_text()):
-        index = np.array(row["index"])
-        lanes = np.flatnonzero(index >= 0)
-        for kind in ("load", "store"):
-            total, _ = traffic._wavefronts(
-                lanes, index[lanes], row["size"].bit_length() - 1, kind == "load", traffic._TABLE
-            )
-            assert total == row[kind], row
+        a = np.zeros(1, {2: np.int16, 8: np.int64, 16: np.int32}[row["size"]])
+        launch = explain(BY_SIZE[row["size"]])[1, 32](a, np.array(row["index"])).launch
+        assert not [finding for finding in launch.findings if finding.is_fault]
+        store = "store4" if row["size"] == 16 else "tile[place] ="
+        assert line(launch, "x =")["shared_load_wavefronts"] == row["load"], row
+        assert line(launch, store)["shared_store_wavefronts"] == row["store"], row
 
 
 @pytest.mark.parametrize(

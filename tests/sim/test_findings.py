@@ -5,7 +5,7 @@ import pytest
 
 from cudalearn import KernelError, explain, limits
 from cudalearn.sim import cuda
-from cudalearn.sim.host.session import KernelWarning
+from cudalearn.sim.runtime.session import KernelWarning
 from tests.sim import kernel_of, kinds, recorded
 
 TILE = "s = cuda.shared.array(64, np.int64)\n"

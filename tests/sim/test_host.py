@@ -13,8 +13,8 @@ from numpy.testing import assert_array_equal
 
 from cudalearn import KernelError, cuda, limits
 from cudalearn.sim import cuda as simulated
-from cudalearn.sim.compiled_loops import HotLoop
 from cudalearn.sim.engine import progress
+from cudalearn.sim.native.compiling import Library
 from tests.sim import kernel_of, kinds, recorded
 
 MATRIX = np.arange(12.0).reshape(3, 4)
@@ -187,8 +187,8 @@ def test_a_long_launch_shows_progress_and_survives_an_interrupt(monkeypatch, cap
         progress.Progress.tick,
     )
 
-    def interrupt(self):
-        tick(self)
+    def interrupt(self, done):
+        tick(self, done)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -204,11 +204,11 @@ def test_a_launch_that_only_waited_or_compiled_shows_no_progress(monkeypatch, ca
     line = progress.Progress("kernel", 1)
     later = time.monotonic() + 60, time.thread_time() + 60
     monkeypatch.setattr(progress.time, "monotonic", lambda: later[0])
-    line.tick()
+    line.tick(0)
     monkeypatch.setattr(progress.time, "monotonic", lambda: later[0] + 1)
     monkeypatch.setattr(progress.time, "thread_time", lambda: later[1])
-    monkeypatch.setattr(HotLoop, "seconds_compiling", HotLoop.seconds_compiling + 60)
-    line.tick()
+    monkeypatch.setattr(Library, "seconds_compiling", Library.seconds_compiling + 60)
+    line.tick(0)
     assert capsys.readouterr().err == ""
 
 

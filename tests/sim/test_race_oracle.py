@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cudalearn.sim import cuda
-from cudalearn.sim.engine import launch
+from cudalearn.sim.engine import run
 from tests.sim import kernel_of, kinds, recorded, seeded
 
 BLOCKS, THREADS, CELLS = 3, 36, 2
@@ -136,14 +136,14 @@ def near_misses(program, shared):
     yield kept
 
 
-@pytest.mark.parametrize("batch_slots", [64, launch.BATCH_SLOTS])
+@pytest.mark.parametrize("batch_slots", [64, run.BATCH_SLOTS])
 @seeded(25)
 @given(
     st.lists(PLAIN | ORDERING | PLAIN | st.just(Statement("grid")), min_size=5, max_size=12),
     st.booleans(),
 )
-def test_barriers(both_tiers, monkeypatch, batch_slots, program, shared):
-    monkeypatch.setattr(launch, "BATCH_SLOTS", batch_slots)
+def test_barriers(monkeypatch, batch_slots, program, shared):
+    monkeypatch.setattr(run, "BATCH_SLOTS", batch_slots)
     for variant in near_misses(program, shared):
         assert simulator_finds_race(variant, shared) == has_race(variant, shared), source(
             variant, shared

@@ -1,116 +1,116 @@
-"""Indices outside an axis, negative indices and misaligned views."""
+"""Findings on indices and addresses: out of bounds, negative, misaligned or in the wrong space."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NoReturn
 
-import numpy as np
-
-from cudalearn.sim.checks import VERBS, array_name
-from cudalearn.sim.engine.arithmetic import select
+from cudalearn.sim.checks.reporter import VERBS, Reporter, array_name
 from cudalearn.sim.findings import Site, compose
-from cudalearn.sim.program import AccessKind, Value
+from cudalearn.sim.ir.operations import IndexCheck
+from cudalearn.sim.ir.program import AccessKind, locate
+from cudalearn.sim.records import ArrayLayout
 
-if TYPE_CHECKING:
-    from cudalearn.sim.engine.batch import Batch
-    from cudalearn.sim.engine.views import View
-
-
-class _Stray(NamedTuple):
-    """An index that left its axis. Values have an entry for every slot."""
-
-    site: Site
-    view: Value
-    axis: int
-    index: Value
+_UNCHECKED = "A GPU does not check indices: it would touch other memory, or crash. "
 
 
-def _at(value: Value, position: int) -> int:
-    return int(value[position] if type(value) is np.ndarray else value)
-
-
-def wrap(
-    batch: "Batch", site: Site, view: "View", axis: int, index: Value, step: str, stray: Value
-) -> tuple[Value, Value]:
-    """Counts a negative index from the end, as Numba does, and notes any that is still outside."""
-    extent, lanes = view[2][axis], batch.lanes
-    wraps = step in ("signed", "literal")
-    wrapped = select(index < 0, index + extent, index) if wraps else index
-    outside = (wrapped < 0) | (wrapped >= extent)
-    if step == "signed" and np.any(from_the_end := (index < 0) & ~outside):
-        _advise_on_negative(batch, site, view, index, int(np.argmax(from_the_end)))
-    if not np.any(outside):
-        return wrapped, stray
-    shown = index.view(np.uint64) if step == "unsigned" else index
-    batch.strays.append(_Stray(site, lanes.spread(view), axis, lanes.spread(shown)))
-    return wrapped, select(outside & (stray == 0), len(batch.strays) - 1, stray)
-
-
-def _advise_on_negative(batch: "Batch", site: Site, view: "View", index: Value, at: int) -> None:
-    tag = batch.tag(batch.lanes.slots[at])
-    name = array_name(batch.launch.arrays[_at(view[0], at)].layout)
+def advise_on_negative(reporter: Reporter, site: Site, tag: int, index: int, address: int) -> None:
     message = compose(
-        f"A computed index into {name} is negative {batch.whereabouts(tag)}",
-        [(f"{batch.thread_name(tag)} uses {_at(index, at)}", site)],
-        "Numba counts it from the end, as NumPy does. Unless you meant that, guard the edge.",
+        f"A computed index into {reporter.array(address)} is negative {reporter.whereabouts(tag)}",
+        [(f"{reporter.thread(tag)} uses {index}", site)],
+        reporter.wording.negative_index,
     )
-    batch.launch.report("negative-index", "advice", site, message)
+    reporter.report("negative-index", "advice", site, message)
 
 
-def refuse_strays(batch: "Batch", site: Site, kind: AccessKind, stray: Value) -> None:
-    if not np.any(stray):
-        return
-    position = int(np.argmax(stray != 0))
-    slot, note = int(batch.lanes.slots[position]), batch.strays[_at(stray, position)]
-    layout = batch.launch.arrays[_at(note.view[0], slot)].layout
-    shape = tuple(_at(extent, slot) for extent in note.view[2])
-    name = array_name(layout) if shape == layout.shape else f"a part of {array_name(layout)}"
-    index, tag = _at(note.index, slot), batch.tag(slot)
-    if len(shape) == 1:
-        problem = f"index {index}, but its size is {shape[0]}"
-    else:
-        problem = f"index {index} on axis {note.axis}, but its shape is {shape}"
-    evidence = [(f"{batch.thread_name(tag)} {VERBS[kind]} it", site)]
-    if note.site != site:
-        evidence.insert(0, ("the index is applied", note.site))
-    cure = "A GPU does not check indices: it would touch other memory, or crash. "
+def _cure(reporter: Reporter, layout: ArrayLayout | None) -> str:
+    if layout is None or layout.space == "global":
+        return reporter.wording.outside_global_array
     if layout.space == "shared" and layout.shape == (0,):
-        cure += (
-            "Dynamic shared memory\ngets its size from the launch: kernel[grid, block, 0, bytes]."
-        )
-    elif layout.space == "global":
-        cure += "If this thread has no\nwork to do, guard the access with an `if`. "
-        cure += "If it has, its index is wrong."
+        return reporter.wording.no_dynamic_shared_memory
+    return reporter.wording.outside_declared_array
+
+
+def refuse_stray(
+    reporter: Reporter, site: Site, tag: int, check: IndexCheck, members: list[int]
+) -> NoReturn:
+    """`members` are those of each `Stray`, one after another. The first that is outside counts."""
+    for axes in check.axes:
+        (is_outside, number, index, extent, address, *rest) = members
+        shape, members = tuple(rest[:axes]), rest[axes:]
+        if is_outside:
+            break
+    subscript, layout = reporter.program.subscripts[number], reporter.array_at(address)
+    index = index % 2**64 if subscript.is_unsigned else index
+    is_whole = layout is None or layout.shape == (shape or (extent,))
+    name = reporter.array(address) if is_whole else f"a part of {reporter.array(address)}"
+    if len(shape) > 1:
+        problem = f"index {index} on axis {subscript.axis}, but its shape is {shape}"
+    elif shape or is_whole:
+        problem = f"index {index}, but its size is {extent}"
     else:
-        cure += "Check the index against the declared shape."
-    headline = f"Out of bounds in {name}: {problem} {batch.whereabouts(tag)}"
-    batch.abort("out-of-bounds", site, compose(headline, evidence, cure))
+        name = reporter.array(address)
+        problem = f"index {index} on axis {subscript.axis}, but that axis has length {extent}"
+    evidence = [(f"{reporter.thread(tag)} {VERBS[check.kind]} it", site)]
+    if subscript.site != site:
+        evidence.insert(0, ("the index is applied", subscript.site))
+    headline = f"Out of bounds in {name}: {problem} {reporter.whereabouts(tag)}"
+    message = compose(headline, evidence, _UNCHECKED + _cure(reporter, layout))
+    reporter.abort("out-of-bounds", site, message)
 
 
-def require_aligned(
-    batch: "Batch", site: Site, view: "View", size: int, what: str = "elements start"
-) -> None:
-    excess = view[1] % size
-    if not np.any(excess):
-        return
-    position = int(np.argmax(excess != 0))
-    tag = batch.tag(batch.lanes.slots[position])
-    name = array_name(batch.launch.arrays[_at(view[0], position)].layout)
+def refuse_address(
+    reporter: Reporter, site: Site, tag: int, kind: AccessKind, address: int
+) -> NoReturn:
+    layout = reporter.array_at(address)
+    where = "" if layout is None else f": byte {locate(address)[1]} is outside its memory"
     message = compose(
-        f"{size}-byte {what} at byte {_at(view[1], position)} of {name} {batch.whereabouts(tag)}",
-        [(batch.thread_name(tag), site)],
+        f"Out of bounds in {reporter.array(address)}{where} {reporter.whereabouts(tag)}",
+        [(f"{reporter.thread(tag)} {VERBS[kind]} it", site)],
+        _UNCHECKED + _cure(reporter, layout),
+    )
+    reporter.abort("out-of-bounds", site, message)
+
+
+def refuse_tuple_index(
+    reporter: Reporter, site: Site, tag: int, index: int, length: int
+) -> NoReturn:
+    message = compose(
+        f"Out of bounds in a tuple: index {index}, but its length is {length} "
+        f"{reporter.whereabouts(tag)}",
+        [(f"{reporter.thread(tag)} reads it", site)],
+        reporter.wording.outside_tuple,
+    )
+    reporter.abort("out-of-bounds", site, message)
+
+
+def refuse_misaligned(
+    reporter: Reporter, site: Site, tag: int, address: int, size: int, what: str
+) -> NoReturn:
+    message = compose(
+        f"{size}-byte {what} at byte {locate(address)[1]} of {reporter.array(address)} "
+        f"{reporter.whereabouts(tag)}",
+        [(reporter.thread(tag), site)],
         f"A GPU stops with a misaligned address unless that is a multiple of {size}.",
     )
-    batch.abort("misaligned-access", site, message)
+    reporter.abort("misaligned-access", site, message)
 
 
-def require_in_tuple(site: Site, length: int, batch: "Batch", index: Value) -> None:
-    if not np.any(outside := (index < -length) | (index >= length)):
-        return
-    position = int(np.argmax(outside))
-    tag = batch.tag(batch.lanes.slots[position])
+def warn_of_lucky_alignment(
+    reporter: Reporter, site: Site, kind: AccessKind, array: ArrayLayout, size: int
+) -> None:
     message = compose(
-        f"Out of bounds in a tuple: index {_at(index, position)}, but its length is {length} "
-        f"{batch.whereabouts(tag)}",
-        [(f"{batch.thread_name(tag)} reads it", site)],
-        "On a GPU the thread would end here without a word. Guard the access with an `if`.",
+        f"A {size}-byte {kind} uses {array_name(array)} {reporter.whereabouts()}",
+        [("", site)],
+        "The compiler may put it after another shared array, at an address that is no\n"
+        f"multiple of {size}. {reporter.wording.unaligned_declaration.format(size=size)}",
     )
-    batch.abort("out-of-bounds", site, message)
+    reporter.report("misaligned-access", "warning", site, message)
+
+
+def judge_read_only(reporter: Reporter, site: Site, array: ArrayLayout, is_written: bool) -> None:
+    wording = reporter.wording
+    headline = f"{wording.read_only_load} reads {array_name(array)} {reporter.whereabouts()}"
+    if array.space != "global":
+        message = compose(headline, [("", site)], wording.read_only_outside_global)
+        reporter.abort("out-of-bounds", site, message)
+    if is_written:
+        message = compose(headline, [("", site)], wording.read_only_of_written)
+        reporter.report("stale-read", "warning", site, message)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cudalearn.sim.engine.geometry import THREAD_BITS
+from cudalearn.sim.geometry import THREAD_BITS
 
 Knowledge = dict["Channel", int]
 """How many of each location's releases a thread has acquired. Never changed, so shared freely."""

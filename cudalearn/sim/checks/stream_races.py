@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cudalearn.sim.allocation import Allocation, Window, elements
-from cudalearn.sim.checks import VERBS, array_name
+from cudalearn.sim.allocation import Allocation, Window, at_every_byte
+from cudalearn.sim.checks.reporter import VERBS, Reporter, element_name
 from cudalearn.sim.findings import Finding, Site, compose
-from cudalearn.sim.program import AccessKind
-
-if TYPE_CHECKING:
-    from cudalearn.sim.engine.access import Access
-    from cudalearn.sim.engine.batch import Batch
+from cudalearn.sim.ir.program import Access, AccessKind
+from cudalearn.sim.ir.wording import Wording
+from cudalearn.sim.records import ArrayLayout
 
 Clock = dict[Any, int]
 """For each stream, the last of its epochs that is known to be complete."""
@@ -23,14 +21,6 @@ _RIVALS: dict[AccessKind, tuple[AccessKind, ...]] = {
     "store": ("store", "atomic", "load"),
     "atomic": ("store", "load"),
 }
-BETWEEN_STREAMS = (
-    "Nothing orders two streams. Put both in one stream, or record an event in the first and make"
-    "\nthe second wait: event.record(first); event.wait(second)."
-)
-WITH_HOST = (
-    "The host does not wait for a stream unless told to. Call stream.synchronize() or"
-    "\ncuda.synchronize() before it touches the array."
-)
 
 
 class Actor(NamedTuple):
@@ -38,6 +28,8 @@ class Actor(NamedTuple):
 
     who: str
     site: Site
+    with_host: str
+    """In its own language, how the host can wait for it."""
     hands_over: bool = False
     """Whether it has fences and atomics, with which two such kernels may order themselves."""
 
@@ -76,28 +68,44 @@ class StreamWatch:
     """Checks one operation's accesses to an allocation, and adds them to its footprint."""
 
     def __init__(
-        self, allocation: Allocation, clock: Clock, own: Footprint | None, who: str
+        self,
+        allocation: Allocation,
+        clock: Clock,
+        own: Footprint | None,
+        who: str,
+        wording: Wording,
     ) -> None:
         self.rivals, self.own, self.who = _rivals(allocation, clock), own, who
+        self.wording = wording
 
-    def track(self, batch: "Batch", access: "Access") -> None:
-        unit, ours = f"u{access.size}", Actor(self.who, access.site, bool(batch.launch.handovers))
-        for rival, kind, marks in _rival_maps(self.rivals, access.kind):
-            clash = elements(marks, unit).take(access.places) != 0
-            if kind == access.kind and access.changes is not None:
-                clash &= access.changes
+    def track(
+        self,
+        reporter: Reporter,
+        site: Site,
+        access: Access,
+        array: ArrayLayout,
+        offsets: np.ndarray,
+        changes: np.ndarray,
+    ) -> None:
+        """One instruction of a kernel. `changes` says whether each lane changed what was there."""
+        kind, size = access.kind, access.dtype.itemsize
+        ours = Actor(self.who, site, self.wording.with_host, reporter.program.hands_over)
+        unit = np.dtype(f"u{size}")
+        for rival, other, marks in _rival_maps(self.rivals, kind):
+            clash = at_every_byte(marks, unit)[offsets] != 0
+            if other == kind:
+                clash &= changes
             if clash.any():
-                position = int(clash.argmax())
-                start = access.places[position] * access.size
-                actor = rival.actors[marks[start : start + access.size].max() - 1]
+                start = int(offsets[clash.argmax()])
+                actor = rival.actors[marks[start : start + size].max() - 1]
                 if actor.hands_over and ours.hands_over:
                     continue
-                what = f"{array_name(access.array.layout)}, {access.element(position)}"
-                finding = _finding(what, actor, kind, ours, access.kind, BETWEEN_STREAMS)
-                batch.launch.report("race", "error", access.site, finding.message)
+                what, cure = element_name(array, start), self.wording.between_streams
+                finding = _finding(what, actor, other, ours, kind, cure)
+                reporter.report("race", "error", site, finding.message)
         if self.own is not None:
-            marks, mark = self.own.pen(access.kind, ours)
-            elements(marks, unit)[access.places] = int.from_bytes(bytes([mark]) * access.size)
+            marks, mark = self.own.pen(kind, ours)
+            at_every_byte(marks, unit)[offsets] = int.from_bytes(bytes([mark]) * size)
 
     def track_window(
         self,
@@ -108,7 +116,7 @@ class StreamWatch:
         source: np.ndarray | None = None,
     ) -> Finding | None:
         """The same for a copy or the host, before it happens. `source` is what it will store."""
-        ours = Actor(self.who, site)
+        ours = Actor(self.who, site, self.wording.with_host)
         for rival, other, marks in _rival_maps(self.rivals, kind):
             touched = window.bytes_of(marks).max(axis=-1, initial=0)
             if other == kind and source is not None:

@@ -1,56 +1,63 @@
-"""Counts what each warp's access costs: sectors, wavefronts, passes and collisions."""
+"""What a warp's request costs: sectors, wavefronts, passes and collisions."""
 
-from collections import Counter
-from typing import TYPE_CHECKING
+from cudalearn.sim.checks.patterns import ATOMIC, CONSTANT, GLOBAL, LOAD, SHARED, Pattern
+from cudalearn.sim.native.subset import Span, first_lane, inline
+from cudalearn.sim.records import COUNTERS
 
-import numpy as np
-from numba.extending import register_jitable
+SCRATCH_WORDS = 33 * 32
 
-from cudalearn.sim.compiled_loops import HotLoop
-
-if TYPE_CHECKING:
-    from cudalearn.sim.engine.access import Access
-
-
-_TABLE = np.empty((33, 32), np.int64)
-"""Scratch space for the loops below."""
-
-
-def count(counters: Counter[str], access: "Access") -> None:
-    lanes, kind, space = access.lanes, access.kind, access.array.memory.space
-    log_size = access.size.bit_length() - 1
-    if kind == "atomic":
-        counters["atomic_requests"] += lanes.warps
-        counters["atomic_collisions"] += lanes.count - _distinct(
-            lanes.slots, access.places, 0, _TABLE[0]
-        )
-        return
-    if space == "constant":
-        counters["constant_requests"] += lanes.warps
-        counters["constant_passes"] += _distinct(lanes.slots, access.places, 0, _TABLE[0])
-        return
-    counters[f"{space}_{kind}_requests"] += lanes.warps
-    if space == "global":
-        counters[f"global_{kind}_sectors"] += _distinct(
-            lanes.slots, access.places, 5 - log_size, _TABLE[0]
-        )
-        elements = _distinct(lanes.slots, access.places, 0, _TABLE[0])
-        counters[f"global_{kind}_bytes"] += elements * access.size
-    elif space == "shared":
-        total, least = _wavefronts(lanes.slots, access.places, log_size, kind == "load", _TABLE)
-        counters[f"shared_{kind}_wavefronts"] += total
-        counters["shared_bank_conflicts"] += total - least
+# A request's counter is followed by those of its costs.
+_GLOBAL_LOAD, _GLOBAL_STORE, _SHARED_LOAD, _SHARED_STORE, _LOCAL_LOAD, _LOCAL_STORE = (
+    COUNTERS.index(f"{space}_{kind}_requests")
+    for space in ("global", "shared", "local")
+    for kind in ("load", "store")
+)
+_ATOMIC, _CONSTANT = COUNTERS.index("atomic_requests"), COUNTERS.index("constant_requests")
+_BANK_CONFLICTS = COUNTERS.index("shared_bank_conflicts")
 
 
-@HotLoop
-def _distinct(slots: np.ndarray, places: np.ndarray, shift: int, seen: np.ndarray) -> int:
-    """The number of different values of `place >> shift` in each warp, summed."""
-    total = held = 0
-    warp = last = highest = -1
-    for position in range(len(slots)):
-        unit = places[position] >> shift
-        if slots[position] >> 5 != warp:
-            warp, held, last, highest = slots[position] >> 5, 0, -1, -1
+@inline
+def phase_of(space: int, address: int) -> int:
+    """Moving a request by whole sectors, or in shared memory by whole words, keeps its cost."""
+    return address & (31 if space == GLOBAL else 3)
+
+
+@inline
+def count(counters: Span[int], pattern: Pattern) -> None:
+    counters[pattern.requests_counter] += 1
+    counters[pattern.first_counter] += pattern.first_cost
+    counters[pattern.second_counter] += pattern.second_cost
+
+
+def price(
+    pattern: Pattern, space: int, kind: int, start: int, size: int, scratch: Span[int]
+) -> None:
+    """`start` is the offset of the first lane, and `size` a power of two."""
+    pattern.first_cost = pattern.second_cost = 0
+    if kind == ATOMIC:
+        requests = _ATOMIC
+        pattern.first_cost = pattern.count - _distinct(pattern, start, 0, scratch)
+    elif space == CONSTANT:
+        requests = _CONSTANT
+        pattern.first_cost = _distinct(pattern, start, 0, scratch)
+    elif space == GLOBAL:
+        requests = _GLOBAL_LOAD if kind == LOAD else _GLOBAL_STORE
+        pattern.first_cost = _distinct(pattern, start, 5, scratch)
+        pattern.second_cost = _distinct(pattern, start, 0, scratch) * size
+    elif space == SHARED:
+        requests = _SHARED_LOAD if kind == LOAD else _SHARED_STORE
+        _wavefronts(pattern, start, first_lane(size), kind == LOAD, scratch)
+    else:
+        requests = _LOCAL_LOAD if kind == LOAD else _LOCAL_STORE
+    pattern.requests_counter, pattern.first_counter = requests, requests + 1
+    pattern.second_counter = _BANK_CONFLICTS if space == SHARED else requests + 2
+
+
+def _distinct(pattern: Pattern, start: int, shift: int, seen: Span[int]) -> int:
+    """The number of different values of `offset >> shift`."""
+    held, last, highest = 0, -1, -1
+    for k in range(pattern.count):
+        unit = (start + pattern.offsets[k]) >> shift
         if unit == last:
             continue
         last, known = unit, 0
@@ -61,67 +68,43 @@ def _distinct(slots: np.ndarray, places: np.ndarray, shift: int, seen: np.ndarra
         if known == held:
             seen[held] = unit
             held += 1
-            total += 1
-    return total
+    return held
 
 
-@register_jitable(_nrt=False)
-def _reads_in_pairs(slots: np.ndarray, places: np.ndarray, start: int, stop: int) -> bool:
-    """Whether all active lanes i and i^1, or all active lanes i and i^2, read one address."""
-    neighbours = second_neighbours = True
-    for first in range(start, stop):
-        for second in range(first + 1, min(first + 3, stop)):
-            if places[first] != places[second]:
-                neighbours = neighbours and slots[first] ^ slots[second] != 1
-                second_neighbours = second_neighbours and slots[first] ^ slots[second] != 2
-    return neighbours or second_neighbours
+def _pairs_up(pattern: Pattern, apart: int) -> bool:
+    """Whether lanes i and i ^ apart read one address, wherever both take part."""
+    differences = 0
+    for lane in range(32):
+        both = pattern.keeps[lane] & pattern.keeps[lane ^ apart]
+        differences |= (pattern.distances[lane] ^ pattern.distances[lane ^ apart]) & both
+    return differences == 0
 
 
-@register_jitable(_nrt=False)
-def _busiest_bank(
-    places: np.ndarray, start: int, stop: int, shift: int, banks: int, table: np.ndarray
-) -> int:
-    """The most distinct words that any bank is asked for. Row 32 of `table` counts them."""
-    used, busiest = 0, 1
-    for position in range(start, stop):
-        word = places[position] >> shift
-        bank = word & (banks - 1)
+def _wavefronts(pattern: Pattern, start: int, log_size: int, loads: int, table: Span[int]) -> None:
+    """A wavefront serves 128 bytes, so 8- and 16-byte accesses go by half and quarter warps.
+
+    A load whose lanes pair up serves twice as many lanes at once. Row 32 of `table` counts the
+    distinct words that the rows above hold for each bank.
+    """
+    wide = max(log_size - 2, 0)
+    group_shift = 5 - wide
+    if wide and loads and (_pairs_up(pattern, 1) or _pairs_up(pattern, 2)):
+        group_shift += 1
+    held, group, used, busiest = table[32 * 32 :], -1, 0, 0
+    for k in range(pattern.count):
+        if pattern.lanes[k] >> group_shift != group:
+            group, used, busiest = pattern.lanes[k] >> group_shift, 0, 1
+            pattern.first_cost += 1
+        word = (start + pattern.offsets[k]) >> 2 + wide
+        bank, known = word & (32 >> wide) - 1, 0
         if not used >> bank & 1:
             used |= 1 << bank
-            table[0, bank], table[32, bank] = word, 1
-        elif table[0, bank] != word:
-            held, known = table[32, bank], 1
-            while known < held and table[known, bank] != word:
-                known += 1
-            if known == held:
-                table[held, bank], table[32, bank] = word, held + 1
-                busiest = max(busiest, held + 1)
-    return busiest
-
-
-@HotLoop
-def _wavefronts(
-    slots: np.ndarray, places: np.ndarray, log_size: int, load: bool, table: np.ndarray
-) -> tuple[int, int]:
-    """The wavefronts that the accesses take, and how many they would without bank conflicts.
-
-    A wavefront serves 128 bytes, so 8- and 16-byte accesses go by half and quarter warps. A load
-    whose lanes pair up serves twice as many lanes at once.
-    """
-    shift, wide = max(2 - log_size, 0), max(log_size - 2, 0)
-    total = least = start = 0
-    while start < len(slots):
-        warp_stop = min(start + 32, len(slots))
-        while slots[warp_stop - 1] >> 5 != slots[start] >> 5:
-            warp_stop -= 1
-        group = 5 - wide
-        if wide and load and _reads_in_pairs(slots, places, start, warp_stop):
-            group += 1
-        while start < warp_stop:
-            stop = warp_stop
-            while slots[stop - 1] >> group != slots[start] >> group:
-                stop -= 1
-            total += _busiest_bank(places, start, stop, shift, 32 >> wide, table)
-            least += 1
-            start = stop
-    return total, least
+            held[bank] = 0
+        while known < held[bank] and table[32 * known + bank] != word:
+            known += 1
+        if known == held[bank]:
+            table[32 * known + bank], held[bank] = word, known + 1
+            if known == busiest:
+                busiest += 1
+                pattern.first_cost += 1
+                pattern.second_cost += 1

@@ -10,7 +10,6 @@ import numba
 from cudalearn.sim import symbols as _symbols
 from cudalearn.sim.findings import KernelError as _KernelError
 from cudalearn.sim.host import device as _device
-from cudalearn.sim.host import session as _session
 from cudalearn.sim.host.arrays import DeviceNDArray as _DeviceNDArray
 from cudalearn.sim.host.device import (
     current_context,
@@ -38,6 +37,7 @@ from cudalearn.sim.host.memory_api import (
 )
 from cudalearn.sim.host.streams import Event as _Event
 from cudalearn.sim.host.streams import Stream as _Stream
+from cudalearn.sim.runtime import session as _session
 
 __all__ = [
     "In",

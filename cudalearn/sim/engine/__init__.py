@@ -1,1 +1,1 @@
-"""Runs a `Program` for every thread of a launch, many thousands of threads at a time."""
+"""Runs a program: `compiler` prepares it, `machine` steps through it, and Python does the rest."""

@@ -1,172 +1,105 @@
-"""One launch of a program: its memory, its batches and what it found."""
+"""Drives the machine through a launch, and answers each event at which it stops."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from math import prod
+from typing import Any
 
 import numpy as np
 
-from cudalearn.sim.allocation import Allocation, Window
-from cudalearn.sim.checks.handovers import Handovers
-from cudalearn.sim.checks.races import Shadow
-from cudalearn.sim.engine import views
-from cudalearn.sim.engine.batch import Abort, Batch
-from cudalearn.sim.engine.geometry import Layout
-from cudalearn.sim.engine.memory import Array, Memory
+from cudalearn.sim.checks import endless
+from cudalearn.sim.checks.reporter import Abort
+from cudalearn.sim.engine import effects, faults
+from cudalearn.sim.engine.activation import Activation
+from cudalearn.sim.engine.compiler.executable import machine_code
+from cudalearn.sim.engine.machine.state import Happening
 from cudalearn.sim.engine.progress import Progress
-from cudalearn.sim.engine.scheduler import Scheduler
-from cudalearn.sim.findings import Finding, Severity, Site
-from cudalearn.sim.gpus import SIMULATED
-from cudalearn.sim.occupancy import resident_blocks
-from cudalearn.sim.program import AccessKind, Declared, Program, Value
-from cudalearn.sim.records import ArrayLayout, LaunchRecord
+from cudalearn.sim.engine.run import FUEL, Run
+from cudalearn.sim.engine.watching import Watcher
+from cudalearn.sim.ir.program import Exit, Op, Return
+from cudalearn.sim.native.subset import address
 
-BATCH_SLOTS = 32768
-_BATCH_SCRATCH_BYTES = 2**23
+_MOST_CALLS_DEEP = 150
 
 
-class Launch:
-    """`arguments` are numbers, `Window`s and tuples of them; `captured` maps captured arrays."""
+def carry_out(run: Run) -> None:
+    record, driver = run.record, _Driver(run)
+    run.machine.arrays = run.arrays.for_machine()
+    run.machine.array_count = len(run.arrays.layouts)
+    try:
+        with suppress(Abort):
+            run.kernel.compiled.optimise_hot(run.kernel.tables["warp_runs"])
+            driver.drive(run.kernel, depth=0)
+            record.finished = True
+    finally:
+        driver.progress.clear()
+        run.add_up()
+        run.arrays.release()
+        for advice in run.program.advice:
+            if record.lines.get(advice.site):
+                run.reporter.report(advice.kind, advice.severity, advice.site, advice.message)
 
-    def __init__(
-        self,
-        program: Program,
-        record: LaunchRecord,
-        arguments: Sequence[Value],
-        captured: dict[Declared, Window],
-        dynamic_bytes: int,
-        loop_steps: int | None,
+
+class _Driver:
+    def __init__(self, run: Run) -> None:
+        self.run, self.watcher = run, Watcher(run)
+        self._code = machine_code()
+        self.progress = Progress(run.program.name, run.machine.total_blocks)
+
+    def drive(self, activation: Activation, depth: int) -> dict[int, np.ndarray]:
+        """Runs a routine to its end. Returns each of its results, for every slot."""
+        machine, frame = address(self.run.machine), address(activation.frame)
+        events, results = self.run.tables["events"].reshape(-1, 4), dict[int, np.ndarray]()
+        while True:
+            for kind, step, slot, value in events[: self._code.run(machine, frame)].tolist():
+                if kind == Happening.FINISHED:
+                    return results
+                if kind == Happening.OUT_OF_FUEL:
+                    self._refuel(activation)
+                elif kind == Happening.ASKED:
+                    self._answer(activation, step, depth, results)
+                elif watch := self.watcher.HANDLERS.get(kind):
+                    watch(self.watcher, activation, step, value)
+                else:
+                    faults.explain(self.run, activation, Happening(kind), step, slot, value)
+
+    def _refuel(self, activation: Activation) -> None:
+        self.run.machine.fuel = FUEL
+        self._code.optimise()
+        activation.compiled.optimise_hot(activation.tables["warp_runs"])
+        self.progress.tick(self.run.machine.first_block)
+
+    def _answer(
+        self, activation: Activation, step: int, depth: int, results: dict[int, np.ndarray]
     ) -> None:
-        self.program, self.record = program, record
-        self.loop_steps = loop_steps
-        """None leaves the limit to `limits`."""
-        self.batch_blocks = self._blocks_per_batch()
-        self.arrays: list[Array] = []
-        self.globals: dict[Allocation, Memory] = {}
-        self._scratch: list[Memory] = []
-        self._dynamic_bytes = dynamic_bytes
-        self._dynamic = self._new_scratch("shared", dynamic_bytes or 1)
-        self.declared_views = [self._declare(array, captured) for array in program.arrays]
-        named = zip(program.parameter_names, arguments, program.parameter_uses, strict=True)
-        self._arguments = [self._bind(*parameter) for parameter in named]
-        self.event_sites: list[Site] = [program.site] * 2
-        """The line of each access that the race check has seen, by time. Time starts at 1."""
-        self.handovers = Handovers() if {"fence", "atomic"} <= program.features else None
-        self.memory_version = 0
-        self.traced_accesses = self.traced_steps = 0
-        self.progress = Progress(program.name, prod(record.grid))
-        self._reported: set[Hashable] = set()
+        run, subject, slots = self.run, activation.plan.subjects[step], activation.slots()
+        self.progress.tick(run.machine.first_block)
+        if isinstance(subject, Exit) and subject.exception is not None:
+            raise subject.exception(run.reporter.thread(run.tag(slots[0]), with_block=True))
+        assert isinstance(subject, Op | Return)
+        operands = activation.read(step, subject.operands, slots)
+        if isinstance(subject, Return):
+            for number, values in enumerate(operands):
+                if number not in results:
+                    results[number] = np.empty(run.machine.row_words, values.dtype)
+                results[number][slots] = values
+            activation.frame.at = -1
+            return
+        answers: dict[str, Callable[[], Sequence[Any] | None]] = {
+            "call": lambda: self._call(activation, subject, slots, operands, depth + 1),
+            "fence": lambda: self.watcher.pass_fence(slots, subject.detail),
+            "numpy": lambda: effects.apply_numpy(subject.detail, operands),
+            "print": lambda: effects.print_lines(run.record, subject.detail, operands, len(slots)),
+            "sleep": lambda: effects.sleep(run.record, *operands),
+        }
+        rows = activation.plan.step_rows[step][len(operands) :]
+        activation.write(rows, slots, answers[subject.name]() or ())
 
-    def _blocks_per_batch(self) -> int:
-        record, threads = self.record, prod(self.record.block)
-        if self.program.features & {"grid barrier", "polling"}:
-            # Blocks that wait for each other must run together, as many as a GPU would hold.
-            wanted = resident_blocks(SIMULATED, threads, record.shared_bytes)
-        else:
-            slots = -(-threads // 32) * 32
-            scratch = record.shared_bytes + slots * self.program.static_bytes("local")
-            wanted = max(1, min(BATCH_SLOTS // slots, _BATCH_SCRATCH_BYTES // (scratch or 1)))
-        return min(wanted, prod(record.grid))
-
-    def _new_scratch(self, space: str, size: int) -> Memory:
-        if space == "shared":
-            memory = Memory.scratch("shared", size, self.batch_blocks)
-        else:
-            slots = -(-prod(self.record.block) // 32) * 32
-            memory = Memory.scratch("local", size, self.batch_blocks * slots)
-        self._scratch.append(memory)
-        return memory
-
-    def _add(
-        self,
-        layout: ArrayLayout,
-        memory: Memory,
-        uses: set[AccessKind],
-        may_be_misaligned: bool = False,
-    ) -> views.View:
-        memory.uses |= uses
-        self.arrays.append(Array(layout, memory, may_be_misaligned))
-        return views.whole(len(self.arrays) - 1, layout.offset, layout.shape, layout.strides)
-
-    def _declare(self, array: Declared, captured: dict[Declared, Window]) -> Value:
-        if array.space == "global":
-            return self._bind(array.name, captured[array], array.uses)
-        itemsize = array.dtype.itemsize
-        shape = (self._dynamic_bytes // itemsize,) if array.shape is None else array.shape
-        if array.space == "constant":
-            memory = Memory("constant", array.source.reshape(-1).view(np.uint8), None)
-        elif array.shape is None:
-            memory = self._dynamic
-        else:
-            memory = self._new_scratch(array.space, prod(shape) * itemsize)
-        strides = views.contiguous_strides(shape, itemsize)
-        layout = ArrayLayout(array.name, array.space, array.dtype, shape, strides)
-        return self._add(layout, memory, array.uses, self._may_be_misaligned(array))
-
-    def _may_be_misaligned(self, array: Declared) -> bool:
-        """The compiler packs static shared arrays in any order, each aligned only as it asks."""
-        if array.space != "shared" or array.shape is None or array.alignment >= 16:
-            return False
-        return any(
-            prod(other.shape) * other.dtype.itemsize % 16
-            for other in self.program.arrays
-            if other is not array and other.space == "shared" and other.shape is not None
-        )
-
-    def _bind(self, name: str, value: Value, uses: set[AccessKind]) -> Value:
-        if isinstance(value, tuple):
-            return tuple(self._bind(f"{name}[{k}]", part, uses) for k, part in enumerate(value))
-        if not isinstance(value, Window):
-            return value
-        allocation = value.allocation
-        if allocation not in self.globals:
-            self.globals[allocation] = Memory("global", allocation.data, allocation.unwritten)
-        layout = ArrayLayout(name, "global", value.dtype, value.shape, value.strides, value.offset)
-        return self._add(layout, self.globals[allocation], uses)
-
-    def is_new(self, *key: Hashable) -> bool:
-        """Whether this is the first time of asking: one mistake gets one finding."""
-        new = key not in self._reported
-        self._reported.add(key)
-        return new
-
-    def report(self, kind: str, severity: Severity, site: Site, message: str) -> None:
-        if self.is_new(kind, severity, site):
-            self.record.findings.append(Finding(kind, severity, site, message))
-
-    def run(self) -> None:
-        for memory in (*self.globals.values(), *self._scratch):
-            can_conflict = "store" in memory.uses or memory.uses == {"load", "atomic"}
-            if can_conflict and memory.space != "local":
-                memory.shadow = Shadow(memory, self.program.features)
-        try:
-            with np.errstate(all="ignore"), suppress(Abort):
-                self._run_batches()
-                self.record.finished = True
-        finally:
-            self.progress.clear()
-            for advice in self.program.advice:
-                if self.record.lines.get(advice.site):
-                    self.report(advice.kind, advice.severity, advice.site, advice.message)
-            for array in self.arrays:
-                array.memory.shadow = None
-
-    def _run_batches(self) -> None:
-        total, layout = prod(self.record.grid), Layout(self.record.block, self.batch_blocks)
-        for first in range(0, total, self.batch_blocks):
-            if total - first < self.batch_blocks:
-                layout = Layout(self.record.block, total - first)
-            for memory in self._scratch:
-                memory.wipe()
-            batch = Batch(self, layout, first)
-            try:
-                Scheduler(batch, self.program.main, self._arguments).run()
-            finally:
-                self._add_costs(batch)
-            self.progress.done += layout.blocks
-
-    def _add_costs(self, batch: Batch) -> None:
-        for block, lanes in batch.lane_runs.items():
-            for (site, name), count in block.costs.items():
-                runs = batch.warp_runs[block] if name == "warp_instructions" else lanes
-                self.record.lines[site][name] += count * runs
+    def _call(
+        self, caller: Activation, op: Op, slots: np.ndarray, arguments: list[np.ndarray], depth: int
+    ) -> list[np.ndarray]:
+        if depth > _MOST_CALLS_DEEP:
+            endless.refuse_depth(self.run.reporter, op.site, _MOST_CALLS_DEEP)
+        callee = self.run.activation(op.detail, depth)
+        callee.write([callee.plan.rows[r] for r in op.detail.parameters], slots, arguments)
+        callee.start_with(caller)
+        return [values[slots] for values in self.drive(callee, depth).values()]

@@ -1,1 +1,1 @@
-"""The host's side of CUDA: arrays, copies, streams and launches."""
+"""The host's side of `numba.cuda`: arrays, copies, streams and launches."""

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from cudalearn.sim.allocation import Kind, Window, allocate, extent
-from cudalearn.sim.engine.views import contiguous_strides
+from cudalearn.sim.allocation import Kind, Window, allocate, contiguous_strides, extent
 from cudalearn.sim.host import copies, host_arrays
-from cudalearn.sim.host.foreign import is_foreign
-from cudalearn.sim.host.session import current
+from cudalearn.sim.runtime.foreign import is_foreign
+from cudalearn.sim.runtime.session import current
 
 
 def new_window(

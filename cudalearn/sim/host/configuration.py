@@ -1,27 +1,21 @@
 """What stands between the square brackets of a launch, and whether a GPU would accept it."""
 
 from math import prod
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from cudalearn.sim import gpus
 from cudalearn.sim.findings import Finding, KernelError, Site, compose
+from cudalearn.sim.ir.program import Program
 from cudalearn.sim.limits import limits
 from cudalearn.sim.occupancy import resident_blocks
-from cudalearn.sim.program import Program
 from cudalearn.sim.records import Dim3
+from cudalearn.sim.runtime.launching import Configuration
 
-_MOST_BLOCKS = 2**24  # what fits in the race check's record of a thread
+_MOST_BLOCKS = 2**32  # what leaves room for the time in the race check's records
 _TOO_LONG = {
     "block": "The brackets take [blocks, threads per block]. Use smaller blocks and more of them.",
     "grid": "A grid has the most room in x. Or give each thread more work, in a grid-stride loop.",
 }
-
-
-class Configuration(NamedTuple):
-    grid: Dim3
-    block: Dim3
-    stream: Any
-    dynamic_bytes: int
 
 
 def refuse(
@@ -83,8 +77,8 @@ def parse(kernel: str, site: Site, given: Any, launch_bounds: Any = None) -> Con
     return Configuration(grid, block, stream, int(dynamic_bytes))
 
 
-def require_room(program: Program, site: Site, configuration: Configuration) -> int:
-    """Refuses a launch that does not fit the GPU or the simulator. Returns its shared bytes."""
+def require_room(program: Program, site: Site, configuration: Configuration) -> None:
+    """Refuses a launch that does not fit the GPU or the simulator."""
     blocks, threads = prod(configuration.grid), prod(configuration.block)
     shared = program.static_bytes("shared") + configuration.dynamic_bytes
     if shared > gpus.SHARED_BYTES_PER_BLOCK:
@@ -115,4 +109,3 @@ def require_room(program: Program, site: Site, configuration: Configuration) -> 
     if blocks > _MOST_BLOCKS:
         problem = f"{blocks:,} blocks are past the simulator's limit of {_MOST_BLOCKS:,}"
         refuse(program.name, site, problem, "Use fewer, larger blocks.", "limit")
-    return shared

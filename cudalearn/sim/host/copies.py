@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from cudalearn.sim.allocation import Window
-from cudalearn.sim.checks.stream_races import BETWEEN_STREAMS, WITH_HOST
 from cudalearn.sim.findings import Finding, compose
-from cudalearn.sim.host import graphs, host_arrays, timeline
-from cudalearn.sim.host.queues import Pending, Queue
-from cudalearn.sim.host.session import LOCK, Session, current, host_site
-from cudalearn.sim.program import AccessKind
+from cudalearn.sim.host import graphs, host_arrays
+from cudalearn.sim.ir.program import AccessKind
+from cudalearn.sim.python.wording import WORDING
+from cudalearn.sim.runtime import timeline
+from cudalearn.sim.runtime.queues import Pending, Queue
+from cudalearn.sim.runtime.session import LOCK, Session, current, host_site
 
 
 @dataclass
@@ -51,11 +52,11 @@ def _begin(
 def _track(
     session: Session, queue: Queue, window: Window | None, kind: AccessKind, source: Any = None
 ) -> None:
-    watch = window and session.queues.watch(queue, window.allocation, "a copy")
+    watch = window and session.queues.watch(queue, window.allocation, "a copy", WORDING)
     if (
         window
         and watch
-        and (race := watch.track_window(window, kind, host_site(), BETWEEN_STREAMS, source))
+        and (race := watch.track_window(window, kind, host_site(), WORDING.between_streams, source))
     ):
         session.report([race])
 
@@ -82,7 +83,9 @@ def _guard_source(session: Session, queue: Queue, source: Window, sent: np.ndarr
     def verify() -> None:
         if zlib.crc32(source.array.tobytes()) != checksum:
             headline = "Race on a pinned array: the host changes it while it is being copied"
-            message = compose(headline, [(f"a copy in {queue.name} reads it", site)], WITH_HOST)
+            message = compose(
+                headline, [(f"a copy in {queue.name} reads it", site)], WORDING.with_host
+            )
             session.defer(Finding("race", "error", site, message))
 
     session.queues.pending.append(Pending(queue, queue.epoch, verify))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cudalearn.sim import gpus
 from cudalearn.sim.gpus import SIMULATED
-from cudalearn.sim.host.session import current
+from cudalearn.sim.runtime.session import current
 
 _MEMORY_BYTES = 85_017_493_504
 

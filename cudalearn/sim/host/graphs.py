@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cudalearn.sim.host import host_arrays, timeline
-from cudalearn.sim.host.session import LOCK, current
+from cudalearn.sim.host import host_arrays
+from cudalearn.sim.runtime import timeline
+from cudalearn.sim.runtime.session import LOCK, current
 
 
 def captures(

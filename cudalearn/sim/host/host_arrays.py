@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from cudalearn.sim.allocation import Allocation, Window
-from cudalearn.sim.checks.stream_races import WITH_HOST, StreamWatch
-from cudalearn.sim.host.session import current, host_site
-from cudalearn.sim.program import AccessKind
+from cudalearn.sim.checks.stream_races import StreamWatch
+from cudalearn.sim.ir.program import AccessKind
+from cudalearn.sim.python.wording import WORDING
+from cudalearn.sim.runtime.session import current, host_site
 
 REGISTERED: "weakref.WeakSet[Allocation]" = weakref.WeakSet()
 _READERS = {
@@ -66,9 +67,9 @@ class HostArray(np.ndarray):
         view = _plain(self)[key if whole else (*parts, ...)]
         # Which elements an index array picks is not followed.
         if np.may_share_memory(view, self.allocation.data):
-            watch = StreamWatch(self.allocation, {}, None, "the host")
+            watch = StreamWatch(self.allocation, {}, None, "the host", WORDING)
             window = Window.onto(self.allocation, view)
-            if finding := watch.track_window(window, kind, host_site(), WITH_HOST):
+            if finding := watch.track_window(window, kind, host_site(), WORDING.with_host):
                 current().report([finding])
 
     def __getitem__(self, key: Any) -> Any:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from cudalearn.sim import frontend, gpus
+from cudalearn.sim import gpus, python
 from cudalearn.sim.findings import KernelError
 from cudalearn.sim.host import configuration, launching
-from cudalearn.sim.host.session import current, host_site
+from cudalearn.sim.ir.program import Program
 from cudalearn.sim.occupancy import resident_blocks
-from cudalearn.sim.program import Program
+from cudalearn.sim.runtime.session import current, host_site
 
 _OPTIONS = {
     *"device inline forceinline link debug opt lineinfo cache launch_bounds lto fastmath".split(),
@@ -38,7 +38,7 @@ class Kernel:
             raise TypeError(f"@cuda.jit goes above a function, not {function!r}.")
         functools.update_wrapper(self, function)
         self.py_func, self.targetoptions = function, options
-        self.declared_signatures = [frontend.parse_signature(s) for s in signatures]
+        self.declared_signatures = [python.parse_signature(s) for s in signatures]
         if not options.get("device"):
             self._compile_declared()
 
@@ -115,6 +115,6 @@ def jit(func_or_sig: Any = None, **options: Any) -> Any:
         raise TypeError(f"cuda.jit has no option {', '.join(sorted(unknown))}.")
     if func_or_sig is None or isinstance(func_or_sig, list):
         return lambda function: Kernel(function, func_or_sig or [], options)
-    if frontend.is_signature(func_or_sig):
+    if python.is_signature(func_or_sig):
         return lambda function: Kernel(function, [func_or_sig], options)
     return Kernel(func_or_sig, [], options)

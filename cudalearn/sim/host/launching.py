@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from cudalearn.sim import frontend
-from cudalearn.sim.engine.launch import Launch
+from cudalearn.sim import python
 from cudalearn.sim.findings import Finding, KernelError, Site, compose
-from cudalearn.sim.host import configuration, graphs, snapshots, timeline
+from cudalearn.sim.host import configuration, graphs
 from cudalearn.sim.host.arrays import DeviceNDArray, device_window
-from cudalearn.sim.host.foreign import is_foreign
-from cudalearn.sim.host.session import LOCK, Session, current, host_site
-from cudalearn.sim.host.tuples import leaves, mapped_over
-from cudalearn.sim.program import Program
-from cudalearn.sim.records import LaunchRecord
+from cudalearn.sim.ir.program import Program
+from cudalearn.sim.runtime import launching
+from cudalearn.sim.runtime.foreign import is_foreign
+from cudalearn.sim.runtime.session import LOCK, Session, current, host_site
+from cudalearn.sim.runtime.tuples import leaves, mapped_over
 
 _PROGRAMS: "weakref.WeakKeyDictionary[Any, dict[Any, Program]]" = weakref.WeakKeyDictionary()
 
@@ -51,7 +50,7 @@ def programs_of(dispatcher: Any) -> dict[Any, Program]:
 def compiled(dispatcher: Any, parameters: tuple[Any, ...]) -> Program:
     programs = programs_of(dispatcher)
     if parameters not in programs:
-        programs[parameters] = frontend.compile_kernel(dispatcher, parameters)
+        programs[parameters] = python.compile_kernel(dispatcher, parameters)
     return programs[parameters]
 
 
@@ -92,34 +91,6 @@ class _Arguments:
         return [Finding("implicit-copy", "advice", site, message)]
 
 
-def _run(
-    session: Session,
-    program: Program,
-    setup: configuration.Configuration,
-    values: Any,
-    record: LaunchRecord,
-) -> None:
-    queues, queue = session.queues, session.queue(setup.stream)
-    captured = {}
-    for array in program.arrays:
-        if array.space == "global" and (window := device_window(array.source)):
-            captured[array] = session.own(window)
-    queues.host_time += timeline.LAUNCH_CALL_SECONDS
-    queues.begin(queue)
-    run = Launch(program, record, values, captured, setup.dynamic_bytes, session.loop_steps)
-    for allocation, memory in run.globals.items():
-        memory.streams = queues.watch(queue, allocation, f"kernel `{program.name}`")
-    if session.recording:
-        session.launches.append(record)
-    with snapshots.taken(session, record, values, captured.values(), run.globals):
-        if not session.skips_kernels:
-            run.run()
-    for allocation in run.globals:
-        allocation.forget_unwritten_if_full()
-    session.note(queues.occupy(queue, "kernel", program.name, *timeline.kernel_cost(record)))
-    session.unprinted += record.printed
-
-
 def launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
     """Simulates `dispatcher[brackets](*values)`. The dispatcher may be the real numba-cuda's."""
     with LOCK:
@@ -132,20 +103,21 @@ def launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
                 name, site, brackets, dispatcher.targetoptions.get("launch_bounds")
             )
             arguments = _Arguments(session, setup.stream, values)
-            parameters, converted = frontend.parameters_for(dispatcher, arguments.windows, site)
+            parameters, converted = python.parameters_for(dispatcher, arguments.windows, site)
             program = compiled(dispatcher, parameters)
-            shared_bytes = configuration.require_room(program, site, setup)
+            configuration.require_room(program, site, setup)
         except KernelError as error:
             findings = list(error.findings)
         else:
             if graphs.captures(setup.stream, lambda: launch(dispatcher, brackets, values)):
                 return
-            record = LaunchRecord(
-                name, setup.grid, setup.block, program.sources, dispatcher, parameters, shared_bytes
-            )
-            if session.tracing:
-                record.touches, record.steps = [], []
-            _run(session, program, setup, converted, record)
+            captured = {
+                array: session.own(window)
+                for array in program.arrays
+                if array.space == "global" and (window := device_window(array.source))
+            }
+            source = dispatcher, parameters
+            record = launching.launch(session, program, setup, converted, captured, source)
             for host, array in arguments.to_copy_back:
                 array.copy_to_host(host, setup.stream)
             findings = record.findings + arguments.advice(name, site)

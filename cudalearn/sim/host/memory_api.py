@@ -15,7 +15,7 @@ from cudalearn.sim.host.arrays import (
     require_contiguous,
 )
 from cudalearn.sim.host.host_arrays import REGISTERED, HostArray
-from cudalearn.sim.host.session import current
+from cudalearn.sim.runtime.session import current
 
 
 def to_device(obj: Any, stream: Any = 0, copy: bool = True, to: Any = None) -> Any:

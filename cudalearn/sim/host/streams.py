@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from cudalearn.sim.host.queues import Moment
-from cudalearn.sim.host.session import LOCK, current
-from cudalearn.sim.host.timeline import Span
+from cudalearn.sim.runtime.queues import Moment
+from cudalearn.sim.runtime.session import LOCK, current
+from cudalearn.sim.runtime.timeline import Span
 
 _REFUSED: "weakref.WeakKeyDictionary[Any, Moment]" = weakref.WeakKeyDictionary()
 """For each event, the moment of which `query` last said "not yet"."""

@@ -12,7 +12,7 @@ import pytest
 
 from cudalearn import KernelError, occupancy
 from cudalearn.sim import cuda
-from cudalearn.sim.host.session import Session, using
+from cudalearn.sim.runtime.session import Session, using
 
 HERE = Path(__file__).parent
 

@@ -1,0 +1,145 @@
+"""The checks that need Python while a launch runs: hand-overs, streams and the trace."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cudalearn.sim.allocation import at_every_byte
+from cudalearn.sim.checks import races
+from cudalearn.sim.checks.fences import Fences
+from cudalearn.sim.checks.handovers import Handovers
+from cudalearn.sim.checks.patterns import KINDS
+from cudalearn.sim.engine.activation import Activation
+from cudalearn.sim.engine.machine.state import Happening
+from cudalearn.sim.engine.run import Run
+from cudalearn.sim.ir.program import OFFSET_BITS, Op, address_of
+from cudalearn.sim.native.subset import address
+from cudalearn.sim.records import Step, Touch
+
+_MOST_TRACED = 300_000
+
+
+class Watcher:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._traced_accesses = self._traced_steps = 0
+        self._fences: Fences | None = None
+
+    @property
+    def fences(self) -> Fences:
+        run, earlier = self.run, self._fences
+        if earlier is not None and earlier.first_block == run.machine.first_block:
+            return earlier
+        handovers = Handovers() if earlier is None else earlier.handovers
+        times = run.times["block_time"], run.times["lane_time"]
+        self._fences = Fences(handovers, run.machine.first_block, run.block_slots, *times)
+        return self._fences
+
+    def pass_fence(self, slots: np.ndarray, is_device_wide: bool) -> None:
+        if self.run.program.hands_over:
+            self.fences.pass_fence(slots, is_device_wide, self.run.order.now)
+            self.run.order.now += 1
+
+    def _pass_barrier(self, _activation: Activation, _step: int, time: int) -> None:
+        self.fences.pass_barrier(time)
+
+    def _pass_syncwarp(self, _activation: Activation, _step: int, _value: int) -> None:
+        members = self.run.tables["synchronised"]
+        slots = np.flatnonzero(members)
+        self.fences.pass_syncwarp(slots, members[slots])
+        members[slots] = 0
+
+    def _add_links(self, _activation: Activation, _step: int, wanted: int) -> None:
+        run, used = self.run, self.run.links[: self.run.order.links_used + 1]
+        run.links = np.empty((2 * (run.order.links_used + wanted + 1), 2), np.int64)
+        run.links[: len(used)] = used
+        run.order.links, run.order.links_room = address(run.links), len(run.links)
+
+    def _judge_suspects(self, activation: Activation, step: int, _value: int) -> None:
+        clash, *others = self.run.suspects[: 1 + self.run.order.suspects_found].tolist()
+        self._judge(activation, step, [clash] if clash[2] else [])
+        self._judge(activation, step, others)
+
+    def _judge(self, activation: Activation, step: int, suspects: list[list[int]]) -> None:
+        """Reports the first suspect that no fence and atomic clears."""
+        run, order = self.run, self.run.order
+        op: Any = activation.plan.subjects[step]
+        fences = self.fences if run.program.hands_over else None
+        for slot, shift, record, kind in suspects:
+            (time, rest), own = divmod(record, 1 << order.time_shift), run.tag(slot)
+            identity, tag = divmod(rest, 1 << run.machine.identity_shift)
+            if fences is None or not fences.handovers.orders(
+                tag, time, fences.knowledge[slot], own
+            ):
+                first = races.Party(
+                    tag, KINDS[kind], run.executable.numbering.accesses[identity].site
+                )
+                place = int(activation.rows[activation.plan.step_rows[step][0], slot]) + shift
+                races.report(run.reporter, place, first, races.Party(own, op.name, op.site))
+                return
+
+    def _follow_access(self, activation: Activation, step: int, _value: int) -> None:
+        run, slots = self.run, activation.slots()
+        op: Any = activation.plan.subjects[step]
+        addresses = activation.rows[activation.plan.step_rows[step][0]][slots]
+        numbers = (addresses >> OFFSET_BITS) - 1
+        is_one_array = (numbers == numbers[0]).all()
+        for number in [int(numbers[0])] if is_one_array else np.unique(numbers).tolist():
+            lanes = slice(None) if is_one_array else numbers == number
+            self._follow(activation, op, number, lanes, slots[lanes], addresses[lanes])
+        run.order.now += run.program.hands_over and op.name == "atomic"
+
+    def _follow(
+        self,
+        activation: Activation,
+        op: Op,
+        number: int,
+        lanes: Any,
+        slots: np.ndarray,
+        addresses: np.ndarray,
+    ) -> None:
+        run, access, memory = self.run, op.detail, self.run.arrays.memories[number]
+        layout, offsets = run.arrays.layouts[number], addresses - address_of(number)
+        blocks, threads = np.divmod(slots, run.block_slots)
+        places = offsets + (slots if memory.space == "local" else blocks) * memory.pitch
+        if run.program.hands_over and access.kind == "atomic":
+            identity = id(memory), run.machine.first_block if memory.pitch else 0
+            changes, looks = activation.changes()[lanes], access.result_is_used
+            self.fences.pass_atomic(identity, slots, places, changes, looks, run.order.now)
+        if access.parts > 1:
+            steps = np.arange(access.parts) * access.dtype.itemsize
+            offsets, places = (np.add.outer(starts, steps).ravel() for starts in (offsets, places))
+            blocks, threads = np.repeat(blocks, access.parts), np.repeat(threads, access.parts)
+        if memory.streams is not None:
+            changes = np.repeat(activation.changes()[lanes], access.parts)
+            memory.streams.track(run.reporter, op.site, access, layout, offsets, changes)
+        self._traced_accesses += len(slots)
+        if run.record.touches is None or self._traced_accesses > _MOST_TRACED:
+            run.record.touches = run.record.steps = None
+            run.machine.traces_accesses = run.machine.traces_blocks = False
+            return
+        values = at_every_byte(memory.data, access.dtype)[places]
+        blocks += run.machine.first_block
+        run.record.touches.append(
+            Touch(op.site, access.kind, layout, blocks, threads, offsets, values, access.size)
+        )
+
+    def _trace_block(self, activation: Activation, _step: int, rank: int) -> None:
+        run, record = self.run, self.run.record
+        self._traced_steps += max(activation.frame.lanes, 32)
+        if record.steps is None or record.touches is None or self._traced_steps > _MOST_TRACED:
+            record.steps, run.machine.traces_blocks = None, False
+        elif costs := activation.plan.routine.blocks[rank].costs:
+            blocks, threads = np.divmod(activation.slots(), run.block_slots)
+            sites, first = tuple(dict.fromkeys(site for site, _ in costs)), run.machine.first_block
+            record.steps.append(Step(sites, blocks + first, threads, len(record.touches)))
+
+    HANDLERS: ClassVar[dict[int, Callable[["Watcher", Activation, int, int], None]]] = {
+        Happening.PASSED_BARRIER: _pass_barrier,
+        Happening.PASSED_SYNCWARP: _pass_syncwarp,
+        Happening.OUT_OF_LINKS: _add_links,
+        Happening.SUSPECTED_RACE: _judge_suspects,
+        Happening.ACCESSED: _follow_access,
+        Happening.ENTERED_BLOCK: _trace_block,
+    }

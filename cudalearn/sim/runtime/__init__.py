@@ -1,0 +1,1 @@
+"""One simulated GPU: its streams, its clock and its launches, whatever the language."""

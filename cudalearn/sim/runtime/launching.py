@@ -1,0 +1,60 @@
+"""Launches a program with arguments, in a stream of a session."""
+
+from typing import Any, NamedTuple
+
+from cudalearn.sim.allocation import Window
+from cudalearn.sim.engine.launch import carry_out
+from cudalearn.sim.engine.run import Run
+from cudalearn.sim.ir.program import Declared, Program
+from cudalearn.sim.records import Dim3, LaunchRecord
+from cudalearn.sim.runtime import snapshots, timeline
+from cudalearn.sim.runtime.session import Session
+from cudalearn.sim.runtime.tuples import leaves
+
+
+class Configuration(NamedTuple):
+    grid: Dim3
+    block: Dim3
+    stream: Any
+    dynamic_bytes: int
+
+
+def launch(
+    session: Session,
+    program: Program,
+    setup: Configuration,
+    arguments: tuple[Any, ...],
+    captured: dict[Declared, Window],
+    source: tuple[Any, tuple[Any, ...]] = (None, ()),
+) -> LaunchRecord:
+    """`arguments` are NumPy scalars, `Window`s and tuples of them.
+
+    `source` is for the record: what the program was compiled from, and for which types.
+    """
+    shared_bytes = program.static_bytes("shared") + setup.dynamic_bytes
+    record = LaunchRecord(
+        program.name, setup.grid, setup.block, program.sources, *source, shared_bytes
+    )
+    if session.tracing:
+        record.touches, record.steps = [], []
+    queues, queue = session.queues, session.queue(setup.stream)
+    queues.host_time += timeline.LAUNCH_CALL_SECONDS
+    queues.begin(queue)
+    run = Run(
+        program, record, list(leaves(arguments)), captured, setup.dynamic_bytes, session.loop_steps
+    )
+    memories = run.arrays.globals
+    for allocation, memory in memories.items():
+        memory.streams = queues.watch(
+            queue, allocation, f"kernel `{program.name}`", program.wording
+        )
+    if session.recording:
+        session.launches.append(record)
+    with snapshots.taken(session, record, arguments, captured.values(), memories):
+        if not session.skips_kernels:
+            carry_out(run)
+    for allocation in memories:
+        allocation.forget_unwritten_if_full()
+    session.note(queues.occupy(queue, "kernel", program.name, *timeline.kernel_cost(record)))
+    session.unprinted += record.printed
+    return record
