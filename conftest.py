@@ -3,12 +3,24 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Generator
 from pathlib import Path
 
 import pytest
 
 from cudalearn import backend
 from cudalearn.backend import probing
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, object, object]:
+    """A run of everything uses several cores, if pytest-xdist is there."""
+    options = config.option
+    is_whole = config.args_source == pytest.Config.ArgsSource.TESTPATHS
+    if is_whole and getattr(options, "numprocesses", 0) is None:
+        # A notebook's cells must stay together.
+        options.numprocesses, options.maxprocesses, options.dist = "auto", 4, "loadscope"
+    return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:

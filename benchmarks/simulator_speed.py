@@ -8,6 +8,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,12 @@ def main() -> None:
         "geometric mean of the ratios: "
         f"{statistics.geometric_mean(ours[n] / peer[n] for n in peer):,.0f}"
     )
+    peer = output_of(sys.executable, WORKLOADS, "small", NUMBA_ENABLE_CUDASIM="1")
+    for name, seconds in output_of(*OURS, "small").items():
+        print(
+            f"{name}: Numba {peer[name]:.3f} s, ours {seconds:.4f} s, "
+            f"ratio {peer[name] / seconds:.1f}"
+        )
     if sys.platform == "linux":
         print(
             "peak memory of a vector add over 2^24 floats: "
@@ -54,6 +61,12 @@ def main() -> None:
         )
     times = output_of(sys.executable, "-c", START_UP, CUDALEARN_BACKEND="sim")
     print("import cudalearn {:.3f} s, import cuda {:.2f} s, first launch {:.2f} s".format(*times))
+    if sys.platform == "linux":
+        with tempfile.TemporaryDirectory() as empty:
+            times = output_of(
+                sys.executable, "-c", START_UP, CUDALEARN_BACKEND="sim", XDG_CACHE_HOME=empty
+            )
+        print(f"first launch with an empty cache {times[-1]:.2f} s")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
-"""Four textbook kernels on whatever `numba.cuda` is. The argument scales the launches."""
+"""Jobs for whatever `numba.cuda` is. The argument is a scale, "small" or "memory"."""
 
 import importlib
 import json
 import math
 import sys
 import time
+import timeit
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,14 @@ def tiled_product(a: Any, b: Any, out: Any) -> None:
     out[row, column] = dot
 
 
+@cuda.jit
+def add_odd_steps(totals: Any, steps: int) -> None:
+    t = cuda.threadIdx.x
+    for step in range(steps):
+        if (step ^ t) & 1:
+            totals[t] += step
+
+
 def speed(
     kernel: Any, launch: tuple[Any, Any], inputs: list[np.ndarray], expected: np.ndarray
 ) -> float:
@@ -86,6 +95,17 @@ def speeds(scale: int) -> dict[str, float]:
     }
 
 
+def small_launches() -> dict[str, float]:
+    """Seconds for jobs in which few threads run together, the fastest of four runs."""
+    a, out = cuda.to_device(np.zeros(32)), cuda.to_device(np.zeros(32))
+    jobs = {
+        "one thread, 30,000 iterations": lambda: add_odd_steps[1, 1](a, 30_000),
+        "one warp, 3,000 iterations": lambda: add_odd_steps[1, 32](a, 3_000),
+        "500 launches of 4 threads": lambda: [vector_add[1, 4](a, a, out) for _ in range(500)],
+    }
+    return {name: min(timeit.repeat(job, number=1, repeat=4)) for name, job in jobs.items()}
+
+
 def peak_kibibytes() -> int:
     ones = np.ones(2**24, np.float32)
     vector_add[2**16, 256](cuda.to_device(ones), cuda.to_device(ones), cuda.device_array_like(ones))
@@ -94,4 +114,5 @@ def peak_kibibytes() -> int:
 
 
 if __name__ == "__main__":
-    print(json.dumps(peak_kibibytes() if sys.argv[1] == "memory" else speeds(int(sys.argv[1]))))
+    named = {"memory": peak_kibibytes, "small": small_launches}
+    print(json.dumps(named.get(sys.argv[1], lambda: speeds(int(sys.argv[1])))()))

@@ -117,7 +117,7 @@ class LaunchRecord:
     lines: defaultdict[Site, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     findings: list[Finding] = field(default_factory=list)
     printed: list[str] = field(default_factory=list)
-    slept_seconds: float = 0.0
+    slept_nanoseconds: int = 0
     """What its threads asked of `cuda.nanosleep`, added up."""
     lane_exchanges: int = 0
     """Shuffles, votes and matches, lane by lane."""
@@ -129,6 +129,10 @@ class LaunchRecord:
     """None if the launch was not traced, or made too many accesses to keep."""
     steps: list[Step] | None = None
     """Likewise."""
+
+    @property
+    def slept_seconds(self) -> float:
+        return self.slept_nanoseconds / 1e9
 
     @property
     def block_threads(self) -> int:

@@ -200,6 +200,15 @@ def test_a_long_launch_shows_progress_and_survives_an_interrupt(monkeypatch, cap
     assert_array_equal(out, 3)
 
 
+def test_progress_gives_the_time_left(monkeypatch, capsys):
+    line = progress.Progress("kernel", 4000)
+    later = time.monotonic() + 60, time.thread_time() + 60
+    monkeypatch.setattr(progress.time, "monotonic", lambda: later[0])
+    monkeypatch.setattr(progress.time, "thread_time", lambda: later[1])
+    line.tick(1000)
+    assert "1,000 of 4,000 blocks done in 60 s, about 3 min left" in capsys.readouterr().err
+
+
 def test_a_launch_that_only_waited_or_compiled_shows_no_progress(monkeypatch, capsys):
     line = progress.Progress("kernel", 1)
     later = time.monotonic() + 60, time.thread_time() + 60

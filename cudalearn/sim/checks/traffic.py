@@ -23,10 +23,10 @@ def phase_of(space: int, address: int) -> int:
 
 
 @inline
-def count(counters: Span[int], pattern: Pattern) -> None:
-    counters[pattern.requests_counter] += 1
-    counters[pattern.first_counter] += pattern.first_cost
-    counters[pattern.second_counter] += pattern.second_cost
+def count(counters: Span[int], pattern: Pattern, requests: int) -> None:
+    counters[pattern.requests_counter] += requests
+    counters[pattern.first_counter] += requests * pattern.first_cost
+    counters[pattern.second_counter] += requests * pattern.second_cost
 
 
 def price(

@@ -16,7 +16,7 @@ def print_lines(
 
 
 def sleep(record: LaunchRecord, nanoseconds: np.ndarray) -> None:
-    record.slept_seconds += 1e-9 * float(nanoseconds.sum())
+    record.slept_nanoseconds += int(nanoseconds.sum())
 
 
 def apply_numpy(call: NumpyFunction, operands: list[np.ndarray]) -> list[np.ndarray]:

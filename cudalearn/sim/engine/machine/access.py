@@ -33,18 +33,53 @@ def perform(m: Machine, f: Frame, step: Step) -> None:
     m.is_heard = m.traces_accesses or may_signal
     order.suspects_found = order.suspects[0].record = 0
     order.before_grid_barrier = order.grid_time + 1 << order.time_shift
-    for k in range(f.count):
+    k = 0
+    while k < f.count:
         f.chosen[k], rest = 0, f.masks[k]
         while rest:
             done = _request(m, f, step, k, rest)
             if not done:
                 return
             rest ^= done
+        k += 1
+        if step.kind == Do.LOAD and step.parts == 1 and step.size == 4:
+            k = _load_alike(m, f, step, k)
     m.memory_version += step.kind == Do.STORE
     if order.suspects_found or order.suspects[0].record:
         notify(m, Happening.SUSPECTED_RACE, step.number, 0, 0)
     if m.is_heard:
         notify(m, Happening.ACCESSED, step.number, 0, 0)
+
+
+@inline
+def _load_alike(m: Machine, f: Frame, step: Step, first_warp: int) -> int:
+    """The commonest case: whole warps load words that cannot race, as the warp before did.
+
+    Returns the place among the running warps of the first that needs more care.
+    """
+    pattern, k = f.patterns[step.pattern], first_warp
+    array = m.arrays[(pattern.key >> OFFSET_BITS) - 1]
+    memory = array.memory
+    is_plain = pattern.count == 32 and not array.record_size and memory.space != LOCAL
+    if not is_plain or (memory.shadow and step.identity >= 0):
+        return k
+    while k < f.count:
+        warp = f.warps[k]
+        addresses = row(m, f, step.rows[0], warp)
+        offset = addresses[0] & _OFFSET_MASK
+        key = addresses[0] & ~_OFFSET_MASK | traffic.phase_of(memory.space, offset)
+        if not patterns.matches(pattern, key, f.masks[k], addresses, addresses[0]):
+            break
+        start = m.block_of[warp] * memory.pitch + offset
+        if offset + pattern.farthest + 4 > memory.size or (
+            memory.unwritten and unwritten.first_reader(memory.unwritten, start, pattern, 4) >= 0
+        ):
+            break
+        _load(pattern, memory.data + start, 4, row(m, f, step.rows[1], warp))
+        f.chosen[k] = 0
+        k += 1
+    traffic.count(m.counters[step.counters :], pattern, k - first_warp)
+    return k
 
 
 @inline
@@ -103,7 +138,7 @@ def _prepare(
     if offset + pattern.farthest + size > memory.size or (offset | pattern.odd_bits) & size - 1:
         _refuse(m, f, step, warp, memory, shift, size)
         return False
-    traffic.count(m.counters[step.counters :], pattern)
+    traffic.count(m.counters[step.counters :], pattern, 1)
     return True
 
 

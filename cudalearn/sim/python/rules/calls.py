@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from numba.core import errors, types, typing
@@ -46,6 +46,7 @@ _INSTEAD = {
     "reversed": "Count down: range(n - 1, -1, -1).",
     "str": 'Give print the parts: print("thread", i).',
 }
+_signature_of = lru_cache(1024)(inspect.signature)
 
 
 def resolve(callee: Type, arguments: tuple[Type, ...], keywords: dict[str, Type]) -> Rule:
@@ -76,7 +77,7 @@ def _bound(
     keywords: dict[str, Type],
     skip: int = 0,
 ) -> Rule:
-    signature, given = inspect.signature(maker), [*arguments, *keywords.values()]
+    signature, given = _signature_of(maker), [*arguments, *keywords.values()]
     try:
         places = {key: len(arguments) + k for k, key in enumerate(keywords)}
         order = signature.bind(*range(len(arguments)), **places).args

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from numba.core import errors, types, typing
@@ -134,6 +134,7 @@ def _templates(function: Any) -> list[Any]:
     ]
 
 
+@lru_cache(4096)
 def numba_signature(function: Any, *arguments: Type) -> Any:
     """How Numba types a call of an operator or a builtin, or None if it does not."""
     plain = tuple(map(types.unliteral, arguments))
