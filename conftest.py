@@ -17,7 +17,9 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, object, object
     """A run of everything uses several cores, if pytest-xdist is there."""
     options = config.option
     is_whole = config.args_source == pytest.Config.ArgsSource.TESTPATHS
-    if is_whole and getattr(options, "numprocesses", 0) is None:
+    # This hook runs in each worker too, which must not start workers of its own.
+    is_worker = hasattr(config, "workerinput")
+    if is_whole and not is_worker and getattr(options, "numprocesses", 0) is None:
         # A notebook's cells must stay together.
         options.numprocesses, options.maxprocesses, options.dist = "auto", 4, "loadscope"
     return (yield)
