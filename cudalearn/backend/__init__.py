@@ -41,7 +41,9 @@ def name() -> Literal["gpu", "sim"]:
 
 @cache
 def _module() -> Any:
+    importlib.import_module("cudalearn.backend.register_counting").offer()
     if name() == "sim":
+        importlib.import_module("cudalearn.sim.cuda.vectorizers").serve_numbas_decorators()
         return importlib.import_module("cudalearn.sim.cuda")
     # Lessons use small grids and host arrays on purpose; `explain` gives the advice instead.
     warnings.filterwarnings("ignore", ".*(Grid size .* under-utilization|Host array used in CUDA)")

@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Any
 
 from cudalearn.backend import patching, probing
+from cudalearn.sim import cuda as simulated
 from cudalearn.sim.front_door import Kernel
 from cudalearn.sim.symbols import NAMES, DeviceOnly
 
@@ -32,7 +33,8 @@ class _Translator:
 
     def __init__(self) -> None:
         self.cuda = importlib.import_module("numba.cuda")
-        importlib.import_module("numba.cuda.random")
+        for library in ("random", "libdevice", "bf16"):
+            importlib.import_module(f"numba.cuda.{library}")
         self._kernels: dict[Kernel, Any] = {}
         self._modules: dict[types.ModuleType, types.ModuleType] = {}
 
@@ -43,9 +45,11 @@ class _Translator:
             if value.py_func.__module__ == f"{_SIMULATED}.random":
                 return getattr(self.cuda.random, value.py_func.__name__)
             return self._kernels.get(value) or self.kernel(value)
+        if value is simulated.bfloat16:
+            return self.cuda.types.bfloat16
         if not isinstance(value, types.ModuleType):
             return value
-        if value.__name__.startswith(_SIMULATED) or value in NAMES.values():
+        if value.__name__.startswith(_SIMULATED) or value in (*NAMES.values(), simulated.types):
             return attrgetter(value.__name__.removeprefix("cudalearn.sim."))(self)
         if not any(isinstance(member, Kernel) for member in vars(value).values()):
             return value

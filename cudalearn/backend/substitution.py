@@ -6,16 +6,31 @@ import importlib.util
 import os
 import sys
 from operator import attrgetter
+from types import SimpleNamespace
 from typing import Any
 
 import numba
 
 from cudalearn import backend
+from cudalearn.backend import register_counting
 from cudalearn.sim import cuda
+from cudalearn.sim.cuda import vectorizers
+from cudalearn.sim.symbols import NAMES
 
 _SUCCESSOR = "numba_cuda_mlir"
 _NAMES_OF_CUDA = ("numba.cuda", f"{_SUCCESSOR}.cuda", f"{_SUCCESSOR}.numba_cuda")
-_SUBMODULES = "random cg libdevice fp16 types cudadrv cudadrv.devicearray cudadrv.driver".split()
+_SUBMODULES = (
+    "args random cg libdevice fp16 bf16 types config cudadrv cudadrv.devicearray cudadrv.driver"
+).split()
+_NUMBAS_OWN = {
+    **dict.fromkeys(("errors", "core.errors"), "numba.core.errors"),
+    "core": "numba.core",
+    "core.config": "numba.core.config",
+    "extending": "numba.extending",
+    "np": "numba.np",
+    "np.numpy_support": "numba.np.numpy_support",
+}
+"""numba-cuda has copies of these."""
 _SUCCESSORS_OWN_SUBMODULES = ("shared", "local", "const")
 
 
@@ -35,13 +50,25 @@ def _replace_successor() -> None:
         sys.modules[f"{_SUCCESSOR}.cuda.{name}"] = getattr(cuda, name)
 
 
+def _other_names() -> dict[str, Any]:
+    special = SimpleNamespace(literal_unroll=NAMES["literal_unroll"])
+    return {
+        **{name: importlib.import_module(home) for name, home in _NUMBAS_OWN.items()},
+        "misc": SimpleNamespace(special=special),
+        "misc.special": special,
+        "vectorizers": vectorizers,
+    }
+
+
 def replace_numba_cuda() -> None:
     os.environ[backend.VARIABLE] = "sim"
-    numba.cuda = cuda
-    vars(cuda)["types"] = numba.types
+    numba.cuda, others = cuda, _other_names()
+    vars(cuda).update({name: module for name, module in others.items() if "." not in name})
+    submodules = others | {name: attrgetter(name)(cuda) for name in _SUBMODULES}
     for package in _NAMES_OF_CUDA:
         sys.modules[package] = cuda
-        for name in _SUBMODULES:
-            sys.modules[f"{package}.{name}"] = attrgetter(name)(cuda)
+        sys.modules.update({f"{package}.{name}": module for name, module in submodules.items()})
     _replace_successor()
     sys.meta_path.insert(0, _OtherSubmodules())
+    vectorizers.serve_numbas_decorators()
+    register_counting.offer()

@@ -64,7 +64,8 @@ def _execute(target: str, as_module: bool) -> int:
             return stop.code or 0
         print(stop.code, file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interruption:
+        print(interruption, file=sys.stderr)
         return 130
     except Exception as error:
         _print_traceback(error)

@@ -70,6 +70,7 @@ def run(answer: Any, case: Case, *, skip_kernels: bool = False) -> Attempt:
             return None
 
     session = Session(recording=True, isolated=True, tracing=True)
+    session.stops_at_breakpoints = False
     session.loop_steps = _LOOP_STEPS
     session.skips_kernels = skip_kernels
     if case.launch is None and not skip_kernels:

@@ -29,7 +29,9 @@ def is_kernel(value: Any) -> bool:
 
 def simulate(title: str, work: Callable[[StandIns], Any], session: Session | None = None) -> Report:
     """Runs `work` on a simulated GPU of its own, up to its first error finding."""
-    session = session or Session(recording=True, isolated=True, tracing=True)
+    if session is None:
+        session = Session(recording=True, isolated=True, tracing=True)
+        session.replays = True
     result, printed = None, Printout()
     session.output = printed
     with _ONE_AT_A_TIME, using(session), suppress(KernelError):

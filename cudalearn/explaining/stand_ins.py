@@ -1,5 +1,6 @@
 """Copies of a learner's arrays that keep their offsets and their overlaps."""
 
+import copy
 import importlib
 from typing import Any
 
@@ -36,6 +37,7 @@ class StandIns:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._roots: dict[int, tuple[np.ndarray, Allocation]] = {}
+        self._copied: dict[int, Any] = {}
 
     def of_all(self, values: tuple[Any, ...]) -> Any:
         leaves = front_door.leaves(values)
@@ -51,6 +53,8 @@ class StandIns:
             return value.copy()
         if isinstance(value, DeviceNDArray):
             return DeviceNDArray(self._session.own(value.window), value.stream)
+        if front_door.can_be_borrowed(value):
+            return copy.deepcopy(value, self._copied)
         if is_foreign(value):
             return DeviceNDArray(self._session.foreign.window(value), getattr(value, "stream", 0))
         if hint := front_door.hint_of(value):
@@ -73,6 +77,6 @@ class StandIns:
         window = Window(
             self._roots[root.ctypes.data][1], offset, plain.shape, plain.strides, plain.dtype
         )
-        copy = front_door.HostArray.of(window) if kind else window.array
-        copy.flags.writeable = plain.flags.writeable
-        return copy
+        twin = front_door.HostArray.of(window) if kind else window.array
+        twin.flags.writeable = plain.flags.writeable
+        return twin

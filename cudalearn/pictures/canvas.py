@@ -24,6 +24,7 @@ def tint(number: int) -> str:
 class Picture:
     svg: str
     description: str
+    drawing: "Canvas"
 
     def __repr__(self) -> str:
         return plain(f"[Picture: {self.description}]")
@@ -144,6 +145,11 @@ class Canvas:
             self.text(x + 17, y + 6, meaning, 11)
             x += room
 
+    def place_below(self, picture: Picture) -> None:
+        other, top = picture.drawing, round(self.height) + 14
+        self._elements.append(svg.G(elements=other._elements, transform=[svg.Translate(0, top)]))
+        self._cover(other.width, top + other.height)
+
     def finish(self, description: str) -> Picture:
         width, height = round(self.width) + 2 * self._margin, round(self.height) + 2 * self._margin
         drawing = svg.G(
@@ -153,7 +159,9 @@ class Canvas:
         )
         paper = svg.Rect(width=width, height=height, rx=6, fill=PAPER)
         return Picture(
-            svg.SVG(width=width, height=height, elements=[paper, drawing]).as_str(), description
+            svg.SVG(width=width, height=height, elements=[paper, drawing]).as_str(),
+            description,
+            self,
         )
 
 

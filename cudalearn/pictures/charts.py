@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cudalearn.pictures.canvas import FAINT, STRONG
+from cudalearn.pictures.drawable import kind_of
 from cudalearn.pictures.units import plain
 from cudalearn.sim.gpus import gpu_named
 
@@ -47,6 +48,10 @@ def finish(axes: Any, description: str) -> Chart:
 
 def amdahl(parallel_shares: Iterable[float]) -> Chart:
     """Speed-up against workers, for programs of which these shares run in parallel."""
+    if not isinstance(parallel_shares, Iterable):
+        raise TypeError(
+            f"amdahl takes a list of shares, such as [0.9], not {kind_of(parallel_shares)}."
+        )
     shares, workers, axes = list(parallel_shares), np.logspace(0, 4, 200), new_axes()
     for number, share in enumerate(shares):
         speed_up = 1 / (1 - share + share / workers)
@@ -69,6 +74,11 @@ def roofline(points: Any, gpu: str = "H100") -> Chart:
     `points` is what `measure` returned, which names its own GPU, or maps each label to
     (flops per byte, flops per second).
     """
+    if not isinstance(points, Mapping) and not hasattr(points, "rows"):
+        raise TypeError(
+            "roofline takes what `measure` returns, or {label: (flops per byte, flops a second)}, "
+            f"not {kind_of(points)}."
+        )
     if isinstance(points, Mapping):
         spec, note = gpu_named(gpu), ""
         name, bandwidth, peak = spec.name, spec.bytes_per_second, spec.peak_flops

@@ -1,7 +1,7 @@
 """A warp's lanes against the 32-byte sectors that they touch, and sectors against measured time."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +16,19 @@ from cudalearn.pictures.canvas import (
     text_width,
     tint,
 )
+from cudalearn.pictures.drawable import (
+    Drawable,
+    alarm_of,
+    kind_of,
+    of_report,
+    require_report,
+    with_alarm,
+)
 from cudalearn.pictures.elements import traced
+from cudalearn.pictures.report import Report
 from cudalearn.pictures.units import counted, duration, three_figures
 from cudalearn.sim.gpus import SECTOR_BYTES, WARP_SIZE
 from cudalearn.sim.records import Touch
-
-if TYPE_CHECKING:
-    from cudalearn.pictures.report import Report
 
 _LEFT, _LANE, _CELL, _DROP, _GAP = 46, 23, 18, 46, 5
 _WIDTH = WARP_SIZE * _LANE
@@ -80,7 +86,8 @@ def _draw_request(canvas: Canvas, touch: Touch, starts: dict[int, int]) -> str:
     return summary
 
 
-def sectors(report: "Report", *arrays: str, block: int = 0, warp: int = 0) -> Picture:
+@of_report
+def sectors(report: Drawable, *arrays: str, block: int = 0, warp: int = 0) -> Picture:
     """One warp's first few loads and stores of the named global arrays, lane by lane.
 
     Blocks and warps are numbered from 0, with x running fastest.
@@ -89,7 +96,7 @@ def sectors(report: "Report", *arrays: str, block: int = 0, warp: int = 0) -> Pi
         raise TypeError('Name the arrays to draw, as in sectors(report, "a").')
     canvas, summaries, hidden = Canvas(), [], 0
     for name in arrays:
-        touches = traced(report.launch, name)
+        touches = traced(report.launch, name, block)
         if (space := touches[0].array.space) != "global":
             raise ValueError(f"`{name}` is in {space} memory. Only global memory is drawn.")
         if not (requests := list(_requests(touches, block, warp))):
@@ -103,17 +110,24 @@ def sectors(report: "Report", *arrays: str, block: int = 0, warp: int = 0) -> Pi
     return canvas.finish("; ".join(summaries))
 
 
-def _per_request(report: "Report", kind: str) -> str:
+def _per_request(report: Report, kind: str) -> str:
     counters = report.counters
     requests = counters[f"global_{kind}_requests"]
     return f"{counters[f'global_{kind}_sectors'] / requests:.3g}" if requests else "none"
 
 
-def sector_ladder(measured: Any, reports: Mapping[str, "Report"]) -> Picture:
+def sector_ladder(measured: Any, reports: Mapping[str, Report]) -> Picture:
     """What `measure` returned, with each row's sectors for a load and for a store beside it.
 
     `reports` has, under each row's label, what `explain` said of a small launch of the same kind.
     """
+    if not hasattr(measured, "rows") or not isinstance(reports, Mapping):
+        raise TypeError(
+            "sector_ladder takes what `measure` returns and a dict of reports, not "
+            f"{kind_of(measured)} and {kind_of(reports)}."
+        )
+    for report in reports.values():
+        require_report(report, "Under each label, sector_ladder")
     rows = measured.rows
     if missing := [row.label for row in rows if row.label not in reports]:
         raise ValueError(f"There is no report for {', '.join(map(repr, missing))}.")
@@ -143,4 +157,5 @@ def sector_ladder(measured: Any, reports: Mapping[str, "Report"]) -> Picture:
         when = f"on an {measured.gpu} on {measured.date}"
         origin = f"A record, since there is no GPU here: measured {when}."
     canvas.text(0, canvas.height + 18, origin, 11, colour=FAINT)
-    return canvas.finish(f"{'; '.join(lines)}. {origin}")
+    alarm = next(filter(None, (alarm_of(reports[row.label]) for row in rows)), list[str]())
+    return with_alarm(canvas.finish(f"{'; '.join(lines)}. {origin}"), alarm)

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from math import prod
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from cudalearn.pictures.canvas import EMPTY, FAINT, PAPER, STRONG, Canvas, Picture
+from cudalearn.pictures.drawable import Drawable, of_report, trace_of
 from cudalearn.pictures.units import counted
 from cudalearn.sim.findings import Site
 from cudalearn.sim.gpus import WARP_SIZE
 from cudalearn.sim.records import Step
-
-if TYPE_CHECKING:
-    from cudalearn.pictures.report import Report
 
 _CELL, _ROW = 11, 15
 _WIDTH = WARP_SIZE * _CELL
@@ -24,11 +21,11 @@ class _Row(NamedTuple):
     active: frozenset[int]
 
 
-def _rows(steps: list[Step], block: int, warp: int) -> Iterator[_Row]:
+def _rows(steps: list[Step], warp: int) -> Iterator[_Row]:
     for step in steps:
-        threads = step.threads[(step.blocks == block) & (step.threads // WARP_SIZE == warp)]
+        threads = step.threads[step.threads // WARP_SIZE == warp]
         if active := frozenset((threads % WARP_SIZE).tolist()):
-            yield from (_Row(site, active) for site in step.sites)
+            yield _Row(step.site, active)
 
 
 def _draw_row(canvas: Canvas, y: float, row: _Row, threads: int) -> None:
@@ -59,30 +56,27 @@ def _draw_warp(canvas: Canvas, title: str, rows: list[_Row], threads: int) -> No
         canvas.text(0, canvas.height + 10, f"… and {counted(hidden, 'more row')}", 11, colour=FAINT)
 
 
-def lanes(report: "Report", *warps: int, block: int = 0) -> Picture:
+@of_report
+def lanes(report: Drawable, *warps: int, block: int = 0) -> Picture:
     """The lines that each warp ran, in order, with the lanes that took part.
 
     Warps are numbered within the block, and blocks with x fastest. Default: the first two warps.
     """
     launch = report.launch
-    if launch.steps is None:
-        raise ValueError("This launch ran too many lines to draw. Explain a smaller one.")
-    blocks, count = prod(launch.grid), -(-launch.block_threads // WARP_SIZE)
-    if block not in range(blocks):
-        raise ValueError(f"The launch has blocks 0 to {blocks - 1}, not {block!r}.")
+    trace, count = trace_of(launch, block), -(-launch.block_threads // WARP_SIZE)
     canvas, summaries = Canvas(), []
     for warp in warps or range(min(count, 2)):
         if warp not in range(count):
             raise ValueError(f"A block of this launch has warps 0 to {count - 1}, not {warp!r}.")
         # One line can be several steps, which are one row if the same lanes take them.
-        rows = [row for row, _ in groupby(_rows(launch.steps, block, warp))]
+        rows = [row for row, _ in groupby(_rows(trace.steps, warp))]
         if not rows:
-            raise ValueError(f"Block {block} ran no line. See the report's findings.")
+            raise ValueError(f"Block {block} ran no line.")
         mean = sum(len(row.active) for row in rows) / len(rows)
         summaries.append(f"warp {warp}: {counted(len(rows), 'row')}, {mean:.3g} lanes on average")
         threads = min(WARP_SIZE, launch.block_threads - warp * WARP_SIZE)
         _draw_warp(canvas, f"Block {block}, {summaries[-1]}", rows, threads)
     canvas.legend(canvas.height + 12, [(STRONG[0], "lane takes part"), (EMPTY, "lane is idle")])
-    note = "Time runs downwards." + " A finding stopped the launch here." * (not launch.finished)
+    note = "Time runs downwards." + " Only the block's first lines were followed." * trace.is_cut
     canvas.text(0, canvas.height + 14, note, 11, colour=FAINT)
     return canvas.finish(f"lanes against time in block {block}; {'; '.join(summaries)}")

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from cudalearn.pictures.canvas import ALARM, EMPTY, FAINT, TINTS, Canvas, Picture, text_width, tint
-from cudalearn.pictures.drawable import Drawable
+from cudalearn.pictures.drawable import Drawable, of_report, touches_of
 from cudalearn.sim.front_door import index_name
 from cudalearn.sim.records import LaunchRecord, Touch
 
@@ -46,13 +46,17 @@ def _draw_array(
     return place
 
 
-def traced(launch: LaunchRecord, array: str | None = None) -> list[Touch]:
-    """A launch's accesses, or those to one array. Explains itself if there are none."""
-    if launch.touches is None:
+def traced(launch: LaunchRecord, array: str | None = None, block: int | None = None) -> list[Touch]:
+    """A launch's accesses, or those to one array. Explains itself if there are none.
+
+    Given a block, it may leave out the others, and then works on a launch of any size.
+    """
+    touches = launch.touches if block is None else touches_of(launch, block)
+    if touches is None:
         raise ValueError("This launch made too many accesses to draw. Explain a smaller one.")
-    found = [touch for touch in launch.touches if array in (None, touch.array.name)]
+    found = [touch for touch in touches if array in (None, touch.array.name)]
     if not found:
-        names = ", ".join(dict.fromkeys(touch.array.name for touch in launch.touches)) or "none"
+        names = ", ".join(dict.fromkeys(touch.array.name for touch in touches)) or "none"
         raise ValueError(f"The launch touches no array called {array!r}. It touches: {names}.")
     return found
 
@@ -60,7 +64,9 @@ def traced(launch: LaunchRecord, array: str | None = None) -> list[Touch]:
 def _draw_touches(
     canvas: Canvas, launch: LaunchRecord, name: str
 ) -> tuple[set[int], set[str], str]:
-    found = traced(launch, name)
+    in_block = (t for t in touches_of(launch, 0) if t.array.name == name)
+    is_shared = any(touch.array.space == "shared" for touch in in_block)
+    found = traced(launch, name, 0 if is_shared else None)
     layout = found[0].array
     if layout.space == "local" or not drawable(layout.shape):
         raise ValueError(
@@ -101,6 +107,7 @@ def _draw_touches(
     return blocks, {*fills, *(label[:1] for label in labels)}, summary
 
 
+@of_report
 def touches(report: Drawable, *arrays: str) -> Picture:
     """Which thread touches each element of the named arrays, coloured by its block."""
     if not arrays:

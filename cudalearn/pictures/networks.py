@@ -1,18 +1,15 @@
 """The network of a scan: a wire for each element, and a row for each time that the block stores."""
 
 from collections import defaultdict
-from math import prod
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from cudalearn.pictures.canvas import FAINT, INK, TINTS, Canvas, Picture, text_width, tint
+from cudalearn.pictures.drawable import Drawable, of_report
 from cudalearn.pictures.elements import traced
 from cudalearn.pictures.units import counted
 from cudalearn.sim.records import Touch
-
-if TYPE_CHECKING:
-    from cudalearn.pictures.report import Report
 
 _MOST_ELEMENTS, _MOST_ROUNDS = 32, 32
 _LEFT, _TOP, _BOX, _ROW = 58, 38, 18, 52
@@ -75,15 +72,14 @@ def _draw(canvas: Canvas, values: dict[_Place, _Value], elements: list[int], rou
         canvas.cell(x - width / 2 + 5, y, width - 10, _BOX, tint(min(row, 1)), value.label)
 
 
-def scan_network(report: "Report", array: str, block: int = 0) -> Picture:
+@of_report
+def scan_network(report: Drawable, array: str, block: int = 0) -> Picture:
     """How values flow between the elements of a global or shared array that one block updates.
 
     Each store that the block's threads make together is a round. A write is joined to all that
     its thread has read of the array since its previous write.
     """
-    touches = traced(report.launch, array)
-    if block not in range(blocks := prod(report.launch.grid)):
-        raise ValueError(f"The launch has blocks 0 to {blocks - 1}, not {block!r}.")
+    touches = traced(report.launch, array, block)
     layout = touches[0].array
     if layout.space == "local" or layout.dtype.names or any(t.kind == "atomic" for t in touches):
         raise ValueError(

@@ -4,18 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cudalearn.pictures.canvas import EMPTY, FAINT, STRONG, Canvas, Picture, tint
+from cudalearn.pictures.drawable import Drawable, of_report
 from cudalearn.pictures.elements import traced
 from cudalearn.pictures.units import counted
 from cudalearn.sim.gpus import WARP_SIZE
 from cudalearn.sim.records import LaunchRecord, Touch
-
-if TYPE_CHECKING:
-    from cudalearn.pictures.report import Report
 
 _BANKS, _WORD_BYTES = 32, 4
 _LEFT, _WIDTH = 84, 24
@@ -77,7 +74,7 @@ def _schedule(lanes_of_word: dict[int, list[int]]) -> list[Wavefront]:
 
 def requests(launch: LaunchRecord) -> Iterator[Request]:
     """The loads and stores that the launch's first block makes to shared memory, warp by warp."""
-    for touch in traced(launch):
+    for touch in traced(launch, block=0):
         if touch.array.space != "shared" or touch.kind == "atomic":
             continue
         mine = touch.blocks == 0
@@ -141,7 +138,8 @@ def _draw_wavefronts(canvas: Canvas, request: Request, top: float) -> None:
             canvas.cell(_LEFT + bank * _WIDTH, y, _WIDTH, height, fill, label, 10)
 
 
-def banks(report: "Report", array: str | None = None, *, line: int | None = None) -> Picture:
+@of_report
+def banks(report: Drawable, array: str | None = None, *, line: int | None = None) -> Picture:
     """Lanes against banks, for the first block's request that has the most bank conflicts.
 
     `array` and `line` narrow the choice. Among equals, a load is drawn rather than a store.

@@ -1,7 +1,7 @@
 """What each stream did and when, on the simulator's modelled clock."""
 
-from cudalearn.pictures.canvas import EMPTY, FAINT, INK, Canvas, Picture, text_width, tint
-from cudalearn.pictures.drawable import Drawable
+from cudalearn.pictures.canvas import ALARM, EMPTY, FAINT, INK, Canvas, Picture, text_width, tint
+from cudalearn.pictures.drawable import Drawable, errors_of, of_report
 from cudalearn.pictures.units import counted, duration
 
 _LOOKS = {
@@ -16,6 +16,7 @@ _LEFT, _WIDTH, _ROW, _TOP = 130, 640, 26, 24
 _MOST_SPANS = 500
 
 
+@of_report
 def timeline(report: Drawable) -> Picture:
     """A row for each stream, with its copies and kernels against modelled time."""
     spans = report.timeline
@@ -27,7 +28,9 @@ def timeline(report: Drawable) -> Picture:
     begin = min(span.start for span in spans)
     total = max(span.end for span in spans) - begin or 1e-6
     canvas = Canvas()
-    canvas.text(0, 6, f"Timeline, modelled and not measured: {duration(total)}", 13, bold=True)
+    is_cut = bool(errors_of(report))
+    extent = "cut short by the error" if is_cut else duration(total)
+    canvas.text(0, 6, f"Timeline, modelled and not measured: {extent}", 13, bold=True)
     for row, stream in enumerate(streams):
         canvas.text(_LEFT - 8, _TOP + (row + 0.5) * _ROW, stream.removeprefix("the "), 12, "end")
         canvas.box(_LEFT, _TOP + row * _ROW + 2, _WIDTH, _ROW - 4, EMPTY)
@@ -43,6 +46,9 @@ def timeline(report: Drawable) -> Picture:
             canvas.text(x + width / 2, y + _ROW / 2, label, 10, "middle")
     axis = _TOP + len(streams) * _ROW + 4
     canvas.line(_LEFT, axis, _LEFT + _WIDTH, axis)
+    if is_cut:
+        canvas.line(_LEFT + _WIDTH, _TOP, _LEFT + _WIDTH, axis, ALARM, 3)
+        canvas.text(_LEFT + _WIDTH + 6, (_TOP + axis) / 2, "stopped", 11, colour=ALARM, bold=True)
     for step in range(5):
         x = _LEFT + step * _WIDTH / 4
         canvas.line(x, axis, x, axis + 4)
@@ -53,5 +59,5 @@ def timeline(report: Drawable) -> Picture:
     )
     return canvas.finish(
         f"modelled timeline of {counted(len(spans), 'operation')} in "
-        f"{counted(len(streams), 'stream')}, lasting {duration(total)}"
+        f"{counted(len(streams), 'stream')}, {'' if is_cut else 'lasting '}{extent}"
     )

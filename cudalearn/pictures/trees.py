@@ -2,18 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from cudalearn.pictures.canvas import EMPTY, FAINT, Canvas, Picture, text_width, tint
+from cudalearn.pictures.drawable import Drawable, of_report
 from cudalearn.pictures.elements import traced
 from cudalearn.pictures.units import counted
 from cudalearn.sim.records import Touch
-
-if TYPE_CHECKING:
-    from cudalearn.pictures.report import Report
 
 _MOST_ELEMENTS, _MOST_ROUNDS = 64, 32
 _LEFT, _TOP, _BOX, _ROW = 58, 38, 20, 64
@@ -78,15 +75,13 @@ def _draw(canvas: Canvas, nodes: list[_Node], elements: list[int], rounds: int) 
             canvas.text(x, y - 7, f"t{node.thread}", 10, "middle", bold=True)
 
 
-def reduction_tree(report: "Report", array: str, block: int = 0) -> Picture:
+@of_report
+def reduction_tree(report: Drawable, array: str, block: int = 0) -> Picture:
     """How one block combines the elements of a global or shared array in place, round by round.
 
     A write is joined to all that its thread has read of the array since its previous write.
     """
-    launch = report.launch
-    touches = traced(launch, array)
-    if block not in range(blocks := prod(launch.grid)):
-        raise ValueError(f"The launch has blocks 0 to {blocks - 1}, not {block!r}.")
+    touches = traced(report.launch, array, block)
     if touches[0].array.space == "local" or any(touch.kind == "atomic" for touch in touches):
         raise ValueError(f"No tree can be drawn for `{array}`: it is local, or updated by atomics.")
     nodes = _nodes(touches, block)

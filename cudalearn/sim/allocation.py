@@ -1,5 +1,6 @@
 """A piece of simulated memory that outlives launches, and strided windows onto it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from math import prod
@@ -12,6 +13,8 @@ from cudalearn.sim.limits import limits
 Kind = Literal["device", "pinned", "mapped", "managed"]
 UNWRITTEN = 0xFF
 """Fills fresh memory: NaN as a float and -1 as an integer, so that it shows in results."""
+_LEFTOVERS = 0xFFFDC3E1_FFFDC3E1
+"""Fills it where the host can write. It is NaN too, but no value that a program would store."""
 
 
 def padded(size: int) -> int:
@@ -45,6 +48,15 @@ class Allocation:
     footprints: list[Any] = field(default_factory=list)
     """What streams did to it that the host has not waited for."""
     serial: int = field(default_factory=count().__next__)
+
+    def copy(self, owner: Any) -> "Allocation":
+        unwritten = None if self.unwritten is None else self.unwritten.copy()
+        return Allocation(self.data.copy(), unwritten, self.kind, owner)
+
+    def find_host_writes(self) -> None:
+        """The host can write mapped and managed memory unseen, so look at what has changed."""
+        if self.kind != "device" and self.unwritten is not None:
+            self.unwritten.view(np.uint64)[self.data.view(np.uint64) != _LEFTOVERS] = 0
 
     def forget_unwritten_if_full(self) -> None:
         if self.unwritten is not None and not self.unwritten.view(np.bool_).any():
@@ -105,4 +117,18 @@ def allocate(size: int, owner: Any, *, written: bool, kind: Kind = "device") -> 
         return Allocation(np.zeros(room, np.uint8), None, kind, owner)
     unwritten = np.ones(room, np.uint8)
     unwritten[size:] = 0
-    return Allocation(np.full(room, UNWRITTEN, np.uint8), unwritten, kind, owner)
+    data = np.full(room, UNWRITTEN, np.uint8)
+    if kind != "device":
+        data.view(np.uint64)[:] = _LEFTOVERS
+    return Allocation(data, unwritten, kind, owner)
+
+
+def merged_spans(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Spans of addresses, with those that overlap made one."""
+    merged: list[tuple[int, int]] = []
+    for low, high in sorted(spans):
+        if merged and low < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], high)
+        else:
+            merged.append((low, high))
+    return merged

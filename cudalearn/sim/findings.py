@@ -3,6 +3,7 @@
 import linecache
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal
 
 from cudalearn.sim import line_numbers
@@ -20,6 +21,7 @@ FAULT_KINDS = (
     "warp-mask",
     "endless-loop",
     "uninitialized-read",
+    "exception",
 )
 _SEVERITIES = ("error", "warning", "advice")
 
@@ -49,6 +51,10 @@ class Finding:
     severity: Severity
     site: Site
     message: str
+    culprit: int | None = field(default=None, compare=False, repr=False)
+    """The tag of the thread that made the mistake, if it names one."""
+    classes: tuple[type[Exception], ...] = field(default=(), compare=False, repr=False)
+    """Of the exception that the real `numba.cuda` raises for it, so that a program can catch it."""
 
     @property
     def is_fault(self) -> bool:
@@ -81,13 +87,24 @@ def compose(headline: str, evidence: Sequence[tuple[str, Site]], cure: str) -> s
 class KernelError(Exception):
     """Raised by the simulator for findings of severity "error", which `findings` holds."""
 
+    def __new__(cls, *findings: Finding) -> "KernelError":
+        return super().__new__(_also(findings[0].classes) if findings else cls)
+
     def __init__(self, *findings: Finding) -> None:
-        super().__init__(*findings)
-        self.findings = findings
+        Exception.__init__(self, *findings)
+        self.findings, self.msg = findings, "\n\n".join(map(str, findings))
+
+    def __reduce__(self) -> tuple[type["KernelError"], tuple[Finding, ...]]:
+        return KernelError, self.findings
 
     def __str__(self) -> str:
-        return "\n\n".join(finding.message for finding in self.findings)
+        return self.msg
 
     def _render_traceback_(self) -> list[str]:
         # IPython shows this in place of a traceback through the simulator's insides.
         return f"KernelError: {self}".splitlines()
+
+
+@cache
+def _also(classes: tuple[type[Exception], ...]) -> type[KernelError]:
+    return type(KernelError.__name__, (KernelError, *classes), {}) if classes else KernelError

@@ -4,20 +4,23 @@ Beside it stand `sim.cuda`, which is the simulator as a learner sees it, and the
 data: `findings`, `records`, `gpus`, `limits`, `occupancy`, `allocation` and `symbols`.
 """
 
-from cudalearn.sim.geometry import index_name
+from cudalearn.sim.geometry import THREAD_BITS, index_name
 from cudalearn.sim.host.arrays import DeviceNDArray
 from cudalearn.sim.host.configuration import parse as parse_launch
 from cudalearn.sim.host.graphs import capture
 from cudalearn.sim.host.host_arrays import HostArray, window_of
 from cudalearn.sim.host.kernels import Kernel
 from cudalearn.sim.host.launching import hint_of, launch
+from cudalearn.sim.host.registers import count_with as count_registers_with
 from cudalearn.sim.host.streams import Event, Stream, call_back, work_on_host
+from cudalearn.sim.runtime.borrowing import can_be_borrowed
 from cudalearn.sim.runtime.foreign import is_foreign
 from cudalearn.sim.runtime.session import Session, current, using
 from cudalearn.sim.runtime.timeline import Span
 from cudalearn.sim.runtime.tuples import leaves, mapped_over
 
 __all__ = [
+    "THREAD_BITS",
     "DeviceNDArray",
     "Event",
     "HostArray",
@@ -26,7 +29,9 @@ __all__ = [
     "Span",
     "Stream",
     "call_back",
+    "can_be_borrowed",
     "capture",
+    "count_registers_with",
     "current",
     "hint_of",
     "index_name",

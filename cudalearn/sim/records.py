@@ -10,6 +10,7 @@ import numpy as np
 
 from cudalearn.sim.findings import Finding, Site
 from cudalearn.sim.gpus import SECTOR_BYTES
+from cudalearn.sim.ir.debugging import Call, Variable
 from cudalearn.sim.ir.program import AccessKind, Space
 
 Dim3 = tuple[int, int, int]
@@ -45,6 +46,9 @@ class ArrayLayout:
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     offset: int = 0
+    is_dynamic: bool = False
+    """All dynamic shared arrays are the same memory."""
+    is_on_host: bool = False
 
     def indices(self, offsets: Any) -> tuple[Any, ...]:
         """The index, axis by axis, of the elements that hold these bytes."""
@@ -76,14 +80,39 @@ class Touch:
 
 
 @dataclass(frozen=True)
-class Step:
-    """A stretch of straight-line code that the threads listed ran together."""
-
-    sites: tuple[Site, ...]
-    blocks: np.ndarray
+class Assignment:
+    variable: Variable
     threads: np.ndarray
-    first_touch: int
-    """Its accesses start here in the launch's `touches`."""
+    operands: list[np.ndarray]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A line that some threads of a block ran together."""
+
+    site: Site
+    call: tuple[int, Call]
+    """With the depth of recursion."""
+    threads: np.ndarray
+    begins_call: bool
+    is_barrier: bool
+    touches: list[Touch] = field(default_factory=list)
+    assignments: list[Assignment] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass
+class BlockTrace:
+    """What one block did, line by line."""
+
+    arrays: list[ArrayLayout]
+    steps: list[Step] = field(default_factory=list)
+    is_cut: bool = False
+    """Whether the block did more than there was room for."""
+
+    @property
+    def touches(self) -> list[Touch]:
+        return [touch for step in self.steps for touch in step.touches]
 
 
 @dataclass(frozen=True)
@@ -127,8 +156,8 @@ class LaunchRecord:
     """False if a finding stopped it, so that its counters are incomplete."""
     touches: list[Touch] | None = None
     """None if the launch was not traced, or made too many accesses to keep."""
-    steps: list[Step] | None = None
-    """Likewise."""
+    replay: Callable[[int], BlockTrace] | None = None
+    """Runs it again to trace a block. Only the last launch that `explain` saw can do so."""
 
     @property
     def slept_seconds(self) -> float:

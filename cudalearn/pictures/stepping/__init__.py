@@ -1,19 +1,16 @@
-"""Stepping through one block of a launch: the line, the active lanes and shared memory."""
+"""Stepping through one block of a launch: its lines, lanes, variables and memory."""
 
-from typing import TYPE_CHECKING
-
+from cudalearn.pictures.drawable import Drawable, require_report
 from cudalearn.pictures.stepping.film import film_of
 from cudalearn.pictures.stepping.viewer import Viewer
-
-if TYPE_CHECKING:
-    from cudalearn.pictures.report import Report
 
 __all__ = ["step_through"]
 
 
-def step_through(report: "Report", block: int = 0) -> Viewer:
-    """A picture of how a block's shared memory changes, and a view that goes line by line.
+def step_through(report: Drawable, block: int | None = None) -> Viewer:
+    """A debugger for one block in a running notebook, and otherwise a picture of its shared memory.
 
-    `block` counts the blocks of the grid, x fastest. The view needs a running notebook.
+    `block` counts the blocks of the grid, x fastest. Default: the one that made a mistake, or 0.
     """
-    return Viewer(film_of(report.launch, block))
+    require_report(report, "step_through")
+    return Viewer(film_of(report, block))

@@ -1,19 +1,33 @@
-"""Cuts a launch's trace into frames: one for each line that a block's threads run together."""
+"""Cuts a block's trace into frames: one for each line that some of its threads run together."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from math import prod
-from typing import Any
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
+from cudalearn.pictures.drawable import Drawable, alarm_of, trace_of
 from cudalearn.pictures.notes import launch_title
 from cudalearn.pictures.source import numbered_source
+from cudalearn.pictures.stepping.tiles import SharedArray, Tiles, label
 from cudalearn.sim.findings import Site
-from cudalearn.sim.records import ArrayLayout, LaunchRecord, Touch
+from cudalearn.sim.front_door import THREAD_BITS
+from cudalearn.sim.ir.debugging import ArrayValue
+from cudalearn.sim.ir.program import locate
+from cudalearn.sim.records import ArrayLayout, Assignment, Step, Touch
 
-MOST_FRAMES = 2000
-MOST_ELEMENTS = 2048
+_VERBS = {"load": "reads", "store": "writes", "atomic": "updates"}
+
+
+@dataclass(frozen=True)
+class Row:
+    """A variable's new value, or an element that is touched, for each of some threads."""
+
+    name: str
+    threads: list[int] | None
+    """None for those of the frame."""
+    values: list[str]
+    """Just one, if it is the same for all."""
 
 
 @dataclass(frozen=True)
@@ -21,117 +35,117 @@ class Frame:
     line: int
     """Its place in the film's listing."""
     threads: list[int]
-    reads: list[tuple[int, int]]
-    """Each is an array's place among the film's, and an element counted row by row."""
-    writes: list[tuple[int, int, str]]
+    call: int
+    """The same for frames that have the same variables."""
+    begins_call: bool
+    is_barrier: bool
+    fault: str
+    variables: list[Row]
+    accesses: list[Row]
+    reads: list[tuple[int, int]] = field(default_factory=list)
+    """Each is a shared array's place among the film's, and an element counted row by row."""
+    writes: list[tuple[int, int, str]] = field(default_factory=list)
     """The same, with what the element holds afterwards."""
-
-
-@dataclass(frozen=True)
-class SharedArray:
-    name: str
-    size: int
-    shown: int
-    """Up to the last row, or for a vector the last element, that the block touches."""
-    columns: int
 
 
 @dataclass(frozen=True)
 class Film:
     title: str
-    threads: int
+    block_shape: tuple[int, ...]
     listing: list[tuple[int, str]]
     arrays: list[SharedArray]
     frames: list[Frame]
-    error: str
-    """The first line of an error finding, if the launch has one."""
+    alarm: list[str]
+    is_cut: bool
+    """Whether the block went on after the last frame."""
+    culprit: int | None
+    """The thread that the first fault names."""
 
 
-def _label(value: Any) -> str:
-    if isinstance(value, np.inexact):
-        return f"{value:.4g}"
-    return str(value)
+def _row(name: str, threads: np.ndarray, values: list[str], step: Step) -> Row:
+    own = None if np.array_equal(threads, step.threads) else threads.tolist()
+    return Row(name, own, values[:1] if len(set(values)) == 1 else values)
 
 
-def _lines(launch: LaunchRecord, block: int) -> Iterator[tuple[Site, list[int], list[Touch]]]:
-    """Each line that the block runs, with its threads and its accesses to shared memory."""
-    assert launch.steps is not None and launch.touches is not None
-    ends = [step.first_touch for step in launch.steps[1:]] + [len(launch.touches)]
-    for step, end in zip(launch.steps, ends, strict=False):
-        threads = step.threads[step.blocks == block].tolist()
-        if not threads:
-            continue
-        touches = [t for t in launch.touches[step.first_touch : end] if t.array.space == "shared"]
-        upcoming = list(step.sites)
-        for touch in touches:
-            # A step lists a line once, even if a device function brings the threads back to it.
-            if touch.site in upcoming:
-                while (site := upcoming.pop(0)) != touch.site:
-                    yield site, threads, []
-            yield touch.site, threads, [touch]
-        for site in upcoming:
-            yield site, threads, []
+def _array_label(layouts: list[ArrayLayout], array: ArrayValue) -> str:
+    number, offset = locate(array.address)
+    if not 0 <= number < len(layouts):
+        return "no array"
+    whole, shape = layouts[number], "×".join(map(str, array.shape))
+    if (array.shape, offset) == (whole.shape, whole.offset):
+        return f"{whole.name}: {shape} {array.dtype}"
+    start = ", ".join(str(int(k)) for k in whole.indices(offset))
+    return f"{shape} from {whole.name}[{start}]" if shape else f"{whole.name}[{start}]"
 
 
-def _elements(touch: Touch, block: int) -> list[int]:
-    layout = touch.array
-    offsets = touch.offsets[touch.blocks == block] - layout.offset
-    return list((offsets // layout.dtype.itemsize).tolist())
+def _variable(layouts: list[ArrayLayout], made: Assignment, step: Step) -> Row:
+    is_uniform = all(
+        values.tobytes() == values[:1].tobytes() * len(values) for values in made.operands
+    )
+    labels = [
+        label(made.variable.assemble((x[k] for x in made.operands), partial(_array_label, layouts)))
+        for k in range(1 if is_uniform else len(made.threads))
+    ]
+    return _row(made.variable.name, made.threads, labels, step)
 
 
-def _described(layout: ArrayLayout, last: int) -> SharedArray:
-    is_vector = len(layout.shape) == 1
-    columns = min(last + 1, 16) if is_vector else layout.shape[-1]
-    shown = last + 1 if is_vector else (last // columns + 1) * columns
-    if shown > MOST_ELEMENTS:
-        raise ValueError(
-            f"The block uses {shown:,} elements of `{layout.name}`, and at most "
-            f"{MOST_ELEMENTS:,} can be shown. Explain a launch with a smaller tile."
-        )
-    return SharedArray(layout.name, prod(layout.shape), shown, columns)
+def _accesses(touch: Touch, step: Step) -> Iterator[Row]:
+    """A row for each element of a wide access."""
+    parts, axes = touch.size // touch.values.itemsize, touch.array.indices(touch.offsets)
+    indices = (
+        zip(*(axis.tolist() for axis in axes), strict=True) if axes else [()] * len(touch.values)
+    )
+    labels = [
+        f"[{', '.join(map(str, index))}] {label(value)}"
+        for index, value in zip(indices, touch.values, strict=True)
+    ]
+    for part in range(parts):
+        name = f"{_VERBS[touch.kind]} {touch.array.name}"
+        yield _row(name, touch.threads[part::parts], labels[part::parts], step)
 
 
-def film_of(launch: LaunchRecord, block: int) -> Film:
-    if not isinstance(block, int) or not 0 <= block < prod(launch.grid):
-        raise ValueError(f"`block` must be from 0 to {prod(launch.grid) - 1}, not {block!r}.")
-    too_long = ValueError("This launch is too long to step through. Explain a smaller one.")
-    if launch.steps is None or launch.touches is None:
-        raise too_long
+def _faulty_block(report: Drawable) -> int:
+    named = (f.culprit for f in report.findings if f.is_fault and f in report.launch.findings)
+    return next((tag for tag in named if tag is not None), 0) >> THREAD_BITS
+
+
+def film_of(report: Drawable, block: int | None) -> Film:
+    launch, alarm = report.launch, alarm_of(report)
+    block = _faulty_block(report) if block is None else block
+    if not (trace := trace_of(launch, block)).steps:
+        raise ValueError("\n".join([f"Block {block} ran no line.", *alarm]))
     listing = {
         Site(function.__code__.co_filename, number): text
         for function in launch.sources
         for number, text in numbered_source(function)
     }
+    listing |= {step.site: step.site.text for step in trace.steps if step.site not in listing}
     places = {site: place for place, site in enumerate(listing)}
-    layouts: list[ArrayLayout] = []
-    last: dict[ArrayLayout, int] = {}
-    frames: list[Frame] = []
-    for site, threads, touches in _lines(launch, block):
-        listing.setdefault(site, site.text)
-        line = places.setdefault(site, len(places))
-        if not frames or (frames[-1].line, frames[-1].threads) != (line, threads):
-            frames.append(Frame(line, threads, [], []))
-        for touch in touches:
-            if not (elements := _elements(touch, block)):
-                continue
-            layouts += [touch.array] * (touch.array not in layouts)
-            last[touch.array] = max(last.get(touch.array, 0), *elements)
-            array = layouts.index(touch.array)
-            if touch.kind != "store":
-                frames[-1].reads.extend((array, element) for element in elements)
-            if touch.kind != "load":
-                values = map(_label, touch.values[touch.blocks == block])
-                frames[-1].writes.extend((array, *w) for w in zip(elements, values, strict=True))
-        if len(frames) > MOST_FRAMES:
-            raise too_long
-    errors = [finding for finding in launch.findings if finding.severity == "error"]
-    if not frames:
-        raise ValueError("\n".join([f"Block {block} never ran.", *map(str, errors)]))
+    tiles, frames = Tiles(trace), []
+    calls = {call: k for k, call in enumerate(dict.fromkeys(step.call for step in trace.steps))}
+    for step in trace.steps:
+        frame = Frame(
+            places[step.site],
+            step.threads.tolist(),
+            calls[step.call],
+            step.begins_call,
+            step.is_barrier,
+            "\n\n".join(map(str, step.findings)),
+            [_variable(trace.arrays, made, step) for made in step.assignments],
+            [row for touch in step.touches for row in _accesses(touch, step)],
+        )
+        for touch in (touch for touch in step.touches if touch.array.space == "shared"):
+            frame.reads.extend(tiles.elements(touch) if touch.kind != "store" else ())
+            frame.writes.extend(tiles.write(touch) if touch.kind != "load" else ())
+        frames.append(frame)
+    culprits = (f.culprit for step in trace.steps for f in step.findings if f.culprit is not None)
     return Film(
         f"{launch_title(launch)}, block {block}",
-        launch.block_threads,
+        launch.block,
         [(site.shown_line, text) for site, text in listing.items()],
-        [_described(layout, last[layout]) for layout in layouts],
+        tiles.arrays,
         frames,
-        errors[0].message.splitlines()[0] if errors else "",
+        alarm,
+        trace.is_cut,
+        next((tag % (1 << THREAD_BITS) for tag in culprits), None),
     )

@@ -1,12 +1,19 @@
 """A film as one picture, for readers who have no running notebook."""
 
-from cudalearn.pictures.canvas import ALARM, EMPTY, FAINT, INK, Canvas, Picture, text_width, tint
+import re
+
+from cudalearn.pictures.canvas import EMPTY, FAINT, INK, Canvas, Picture, text_width, tint
+from cudalearn.pictures.drawable import with_alarm
 from cudalearn.pictures.stepping.film import Film
 from cudalearn.pictures.units import counted
 
 READ, WRITTEN, HELD = tint(0), tint(1), tint(4)
 _MOST_ROWS, _MOST_COLUMNS = 12, 16
 _LEFT, _ROW = 130, 22
+
+
+def _rounded(label: str) -> str:
+    return re.sub(r"\d+\.\d+(e[-+]\d+)?", lambda number: f"{float(number[0]):.4g}", label)
 
 
 def _draw_history(canvas: Canvas, film: Film, number: int) -> str:
@@ -16,7 +23,11 @@ def _draw_history(canvas: Canvas, film: Film, number: int) -> str:
     history = [
         (frame, written)
         for frame in film.frames
-        if (written := {element: value for k, element, value in frame.writes if k == number})
+        if (
+            written := {
+                element: _rounded(value) for k, element, value in frame.writes if k == number
+            }
+        )
     ]
     labels = [value for _, written in history for e, value in written.items() if e < columns]
     width = max([30, *(round(text_width(label, 12)) + 8 for label in labels)])
@@ -40,21 +51,30 @@ def _draw_history(canvas: Canvas, film: Film, number: int) -> str:
             canvas.text(
                 x + width / 2, y + _ROW / 2, label, 11, "middle", INK if new else FAINT, new
             )
+    if not history:
+        canvas.text(_LEFT, top + _ROW / 2, "Nothing was written to it.", 11, colour=FAINT)
     if len(history) > _MOST_ROWS:
         more = f"… and {counted(len(history) - _MOST_ROWS, 'more write')}"
         canvas.text(_LEFT, canvas.height + 12, more, 11, colour=FAINT)
-    return f"{array.name} ends as {' '.join(held.get(e, '?') for e in range(columns))}"
+    verb = "has become" if film.is_cut else "ends as"
+    return f"{array.name} {verb} {' '.join(held.get(e, '?') for e in range(columns))}"
 
 
 def still(film: Film) -> Picture:
     canvas = Canvas()
     canvas.text(0, 6, film.title, 13, bold=True)
-    if film.error:
-        canvas.text(0, 26, film.error, 12, colour=ALARM)
     endings = [_draw_history(canvas, film, number) for number in range(len(film.arrays))]
     if endings:
         key = [(WRITTEN, "just written (bold)"), (HELD, "unchanged"), (EMPTY, "never written")]
         canvas.legend(canvas.height + 12, key)
     else:
         canvas.text(0, canvas.height + 16, "This block uses no shared memory.", 12)
-    return canvas.finish("; ".join([film.title, *endings]))
+    if film.is_cut:
+        canvas.text(
+            0,
+            canvas.height + 16,
+            f"Only the block's first {len(film.frames):,} steps are kept.",
+            11,
+            colour=FAINT,
+        )
+    return with_alarm(canvas.finish("; ".join([film.title, *endings])), film.alarm)

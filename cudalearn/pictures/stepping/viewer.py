@@ -1,6 +1,6 @@
 """Shows a film in a notebook: a still that is stored, and a widget that needs a kernel."""
 
-from dataclasses import asdict
+import json
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -20,7 +20,7 @@ _COLOURS = {
     "written": WRITTEN,
     "held": HELD,
 }
-_NEEDS_A_KERNEL = "Run this cell in JupyterLab to step through the launch line by line."
+_NEEDS_A_KERNEL = "To step through the launch line by line, run this cell again in JupyterLab."
 
 
 @cache
@@ -32,11 +32,11 @@ def _widget_class() -> Any:
     class Stepper(anywidget.AnyWidget):
         _esm = files(__package__).joinpath("stepper.js").read_text(encoding="utf-8")
         _css = files(__package__).joinpath("stepper.css").read_text(encoding="utf-8")
-        film = traitlets.Dict().tag(sync=True)
+        film = traitlets.Unicode().tag(sync=True)
         colours = traitlets.Dict(_COLOURS).tag(sync=True)
 
         def __repr__(self) -> str:
-            return f"[Stepper: {self.film['title']}]"
+            return "[Stepper]"
 
     return Stepper
 
@@ -59,10 +59,12 @@ class Viewer:
     def _ipython_display_(self) -> None:
         from IPython.display import display  # noqa: PLC0415
 
-        display(self.picture)
         # A widget's output holds a random id, and is dead once its kernel has gone. So a notebook
-        # that is run by a program, to be stored or tested, gets a sentence in its place.
+        # that is run by a program, to be stored or tested, gets none. A live one hides the still.
+        content = f"{self.picture._repr_html_()}<p>{_NEEDS_A_KERNEL}</p>"
+        html = f'<div class="cudalearn-still">{content}</div>'
+        display({"text/html": html, "text/plain": f"{self!r}\n{_NEEDS_A_KERNEL}"}, raw=True)
         if _has_a_reader():
-            display(_widget_class()(film=asdict(self.film)))
-        else:
-            display({"text/plain": _NEEDS_A_KERNEL}, raw=True)
+            display(
+                _widget_class()(film=json.dumps(self.film, default=vars, separators=(",", ":")))
+            )

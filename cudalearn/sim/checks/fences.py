@@ -1,6 +1,7 @@
 """What the threads of a batch have fenced, and what they have learnt through atomics."""
 
 from collections.abc import Hashable
+from itertools import product
 
 import numpy as np
 
@@ -23,6 +24,8 @@ class Fences:
         width = len(block_time) * block_slots
         nothing: Knowledge = {}
         self.knowledge = [nothing] * width
+        self.fenced_knowledge = [nothing] * width, [nothing] * width
+        """The part of it that a fence has followed: of any kind, and for the whole device."""
         self._blocks_that_learnt: set[int] = set()
         self._fence_time = np.zeros((2, width), np.int64)
         self._block_time_at_fence = np.zeros((2, width), np.int64)
@@ -37,7 +40,8 @@ class Fences:
             self._fences_behind_barrier[block] = fences[:, block].copy()
         for block in [block for block in self._blocks_that_learnt if blocks[block]]:
             span = slice(block * size, (block + 1) * size)
-            self.knowledge[span] = [merged(self.knowledge[span])] * size
+            for knowledge in (self.knowledge, *self.fenced_knowledge):
+                knowledge[span] = [merged(knowledge[span])] * size
             self._blocks_that_learnt.remove(block)
 
     def pass_syncwarp(self, slots: np.ndarray, members: np.ndarray) -> None:
@@ -46,14 +50,19 @@ class Fences:
         groups: dict[tuple[int, int], list[int]] = {}
         for slot, mask in zip(slots.tolist(), members.tolist(), strict=True):
             groups.setdefault((slot >> 5, mask), []).append(slot)
-        for mates in groups.values():
-            joint_knowledge = merged([self.knowledge[slot] for slot in mates])
+        for mates, knowledge in product(groups.values(), (self.knowledge, *self.fenced_knowledge)):
+            joint_knowledge = merged([knowledge[slot] for slot in mates])
             for slot in mates:
-                self.knowledge[slot] = joint_knowledge
+                knowledge[slot] = joint_knowledge
 
     def pass_fence(self, slots: np.ndarray, is_device_wide: bool, time: int) -> None:
         scopes, blocks = slice(0, 1 + is_device_wide), slots // self._block_slots
         self._has_fenced[blocks] = True
+        for slot in slots.tolist() if self.handovers.channels else ():
+            if known := self.knowledge[slot]:
+                self._blocks_that_learnt.add(slot // self._block_slots)
+                for knowledge in self.fenced_knowledge[scopes]:
+                    knowledge[slot] = known
         self._fence_time[scopes, slots] = time
         self._block_time_at_fence[scopes, slots] = self._block_time[blocks]
         if len(self._lane_time):

@@ -52,6 +52,8 @@ def refuse_deadlock(reporter: Reporter, waiting: Sequence[tuple[Meeting, int]]) 
         f"A barrier waits for every thread of the {first.scope}, so a GPU may hang here.\n"
         "Move it out of the branch, to a line that all threads reach."
     )
+    if is_grid:
+        cure += " Spare threads may return early,\nbut not the first thread of a block."
     reporter.abort("divergent-barrier", first.site, compose(headline, evidence, cure))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cudalearn.sim.checks.reporter import VERBS, Reporter
 from cudalearn.sim.checks.shadow import Shadow
-from cudalearn.sim.findings import Finding, Site, compose
+from cudalearn.sim.findings import Severity, Site, compose
 from cudalearn.sim.geometry import THREAD_BITS
 from cudalearn.sim.ir.program import AccessKind, Program, Space, Usage, locate
 from cudalearn.sim.native.subset import ROW_GAP, address
@@ -61,13 +61,23 @@ def _cure(program: Program, first: Party, second: Party) -> str:
 
 
 def report(reporter: Reporter, place: int, first: Party, second: Party) -> None:
+    _report(reporter, "error", place, first, second, _cure(reporter.program, first, second))
+
+
+def warn_of_unfenced_read(reporter: Reporter, place: int, first: Party, second: Party) -> None:
+    _report(reporter, "warning", place, first, second, reporter.wording.missing_readers_fence)
+
+
+def _report(
+    reporter: Reporter, severity: Severity, place: int, first: Party, second: Party, cure: str
+) -> None:
     name = reporter.arrays[locate(place)[0]].name
-    if not reporter.is_new("race", name, frozenset((first.site, second.site))):
+    if not reporter.is_new("race", severity, name, frozenset((first.site, second.site))):
         return
     apart = first.tag ^ second.tag >= 1 << THREAD_BITS
     message = compose(
         f"Race on {reporter.element(place)} {reporter.whereabouts(None if apart else second.tag)}",
         [(f"{reporter.thread(p.tag, apart)} {VERBS[p.kind]} it", p.site) for p in (first, second)],
-        _cure(reporter.program, first, second),
+        cure,
     )
-    reporter.record.findings.append(Finding("race", "error", second.site, message))
+    reporter.add("race", severity, second.site, message)

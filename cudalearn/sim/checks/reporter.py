@@ -35,6 +35,7 @@ class Reporter:
             arrays,
         )
         self._reported: set[Hashable] = set()
+        self._last_named: int | None = None
 
     def array_at(self, address: int) -> ArrayLayout | None:
         number = locate(address)[0]
@@ -49,6 +50,7 @@ class Reporter:
         return element_name(self.arrays[number], offset)
 
     def thread(self, tag: int, with_block: bool = False) -> str:
+        self._last_named = tag
         name = f"thread {index_name(tag % (1 << THREAD_BITS), self.record.block)}"
         return f"{name} of {self.block(tag)}" if with_block else name
 
@@ -66,7 +68,13 @@ class Reporter:
 
     def report(self, kind: str, severity: Severity, site: Site, message: str) -> None:
         if self.is_new(kind, severity, site):
-            self.record.findings.append(Finding(kind, severity, site, message))
+            self.add(kind, severity, site, message)
+        self._last_named = None
+
+    def add(self, kind: str, severity: Severity, site: Site, message: str) -> None:
+        """The last thread that its message names is taken for the culprit."""
+        self.record.findings.append(Finding(kind, severity, site, message, self._last_named))
+        self._last_named = None
 
     def abort(self, kind: str, site: Site, message: str) -> NoReturn:
         self.report(kind, "error", site, message)

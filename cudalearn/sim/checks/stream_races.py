@@ -86,11 +86,18 @@ class StreamWatch:
         array: ArrayLayout,
         offsets: np.ndarray,
         changes: np.ndarray,
+        heard_from: set[Any],
     ) -> None:
-        """One instruction of a kernel. `changes` says whether each lane changed what was there."""
+        """One instruction of a kernel. `changes` says whether each lane changed what was there.
+
+        `heard_from` gathers the streams whose atomics the launch has met with atomics of its own.
+        """
         kind, size = access.kind, access.dtype.itemsize
         ours = Actor(self.who, site, self.wording.with_host, reporter.program.hands_over)
         unit = np.dtype(f"u{size}")
+        for rival in self.rivals if kind == "atomic" and access.result_is_used else ():
+            if kind in rival.maps and rival.maps[kind][offsets].any():
+                heard_from.add(rival.stream)
         for rival, other, marks in _rival_maps(self.rivals, kind):
             clash = at_every_byte(marks, unit)[offsets] != 0
             if other == kind:
@@ -98,7 +105,7 @@ class StreamWatch:
             if clash.any():
                 start = int(offsets[clash.argmax()])
                 actor = rival.actors[marks[start : start + size].max() - 1]
-                if actor.hands_over and ours.hands_over:
+                if actor.hands_over and ours.hands_over and rival.stream in heard_from:
                     continue
                 what, cure = element_name(array, start), self.wording.between_streams
                 finding = _finding(what, actor, other, ours, kind, cure)

@@ -37,8 +37,18 @@ def mark_written(unwritten: int, start: int, pattern: Pattern, size: int) -> Non
             write(unwritten + start, pattern.offsets[k], size, 0)
 
 
+def report_variable(reporter: Reporter, site: Site, tag: int, name: str) -> None:
+    message = compose(
+        f"The variable `{name}` is read before it has a value {reporter.whereabouts(tag)}",
+        [(f"{reporter.thread(tag)} reads it", site)],
+        reporter.wording.unassigned,
+    )
+    reporter.report("uninitialized-read", "error", site, message)
+
+
 def report(reporter: Reporter, site: Site, tag: int, kind: AccessKind, address: int) -> None:
-    space = reporter.arrays[locate(address)[0]].space
+    layout = reporter.arrays[locate(address)[0]]
+    space = "host" if layout.is_on_host else layout.space
     message = compose(
         f"Uninitialised read of {reporter.element(address)} {reporter.whereabouts(tag)}",
         [(f"{reporter.thread(tag)} {VERBS[kind]} it", site)],

@@ -1,16 +1,18 @@
 """The simulator's `numba.cuda`."""
 
 import atexit
-import importlib
-from types import SimpleNamespace
+import pkgutil
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numba
 
 from cudalearn.sim import symbols as _symbols
-from cudalearn.sim.findings import KernelError as _KernelError
 from cudalearn.sim.host import device as _device
+from cudalearn.sim.host.absent import absent as _absent
+from cudalearn.sim.host.absent import mostly_absent as _mostly_absent
 from cudalearn.sim.host.arrays import DeviceNDArray as _DeviceNDArray
+from cudalearn.sim.host.configuration import CudaAPIError as _CudaAPIError
 from cudalearn.sim.host.device import (
     current_context,
     detect,
@@ -21,10 +23,12 @@ from cudalearn.sim.host.device import (
 )
 from cudalearn.sim.host.kernels import jit
 from cudalearn.sim.host.launching import In, InOut, Out
+from cudalearn.sim.host.launching import wrap_arg as _wrap_arg
 from cudalearn.sim.host.memory_api import (
     as_cuda_array,
     device_array,
     device_array_like,
+    from_cuda_array_interface,
     is_cuda_array,
     managed_array,
     mapped,
@@ -37,6 +41,7 @@ from cudalearn.sim.host.memory_api import (
 )
 from cudalearn.sim.host.streams import Event as _Event
 from cudalearn.sim.host.streams import Stream as _Stream
+from cudalearn.sim.python import BFLOAT16 as _BFLOAT16
 from cudalearn.sim.runtime import session as _session
 
 __all__ = [
@@ -53,6 +58,7 @@ __all__ = [
     "device_array_like",
     "event",
     "event_elapsed_time",
+    "from_cuda_array_interface",
     "get_current_device",
     "gpus",
     "is_available",
@@ -77,18 +83,30 @@ __all__ = [
 
 globals().update(_symbols.NAMES)
 gpus = list_devices()
-devicearray = SimpleNamespace(DeviceNDArray=_DeviceNDArray, is_cuda_ndarray=is_cuda_array)
-cudadrv = SimpleNamespace(
-    devicearray=devicearray, driver=SimpleNamespace(CudaAPIError=_KernelError)
+config, implementation, HAS_NUMBA = numba.config, "cudalearn", True
+types = ModuleType("cuda.types")
+vars(types).update({k: v for k, v in vars(numba.types).items() if k[0] != "_"}, bfloat16=_BFLOAT16)
+devicearray = _mostly_absent(
+    "cuda.devicearray", DeviceNDArray=_DeviceNDArray, is_cuda_ndarray=is_cuda_array
 )
+driver = _mostly_absent("cuda.driver", CudaAPIError=_CudaAPIError, Stream=_Stream, Event=_Event)
+cudadrv = _mostly_absent("cuda.cudadrv", devicearray=devicearray, driver=driver)
+args = _mostly_absent("cuda.args", In=In, Out=Out, InOut=InOut, wrap_arg=_wrap_arg)
 defer_cleanup = profiling = _device.without_effect
 event_elapsed_time = _Event.elapsed_time
+MemoryInfo = _device.MemoryInfo
 _PER_THREAD_STREAM = _Stream()
-_NEEDS_A_GPU = {
-    *"vectorize guvectorize declare_device compile compile_ptx compile_for_current_device".split(),
-    *"compile_ptx_for_current_device driver runtime nvvm external_stream bf16 fp8".split(),
-    *"from_cuda_array_interface open_ipc_array set_memory_manager CUSource PTXSource".split(),
-}
+_IN_SUBMODULES = {"reduce": "reduction:Reduce", "Reduce": "reduction:Reduce", "random": "random"}
+_IN_SUBMODULES |= {name: f"vectorizers:{name}" for name in ("vectorize", "guvectorize")}
+_ABSENT = _absent(
+    "cuda",
+    "Archive BaseCUDAMemoryManager CUSource Cubin Dim3 Fatbin GetIpcHandleMixin GridGroup "
+    "HostOnlyCUDAMemoryManager IpcHandle KernelRuntimeError LTOIR LinkableCode MappedMemory "
+    "MemoryPointer Object PTXSource PinnedMemory compile compile_all compile_for_current_device "
+    "compile_ptx compile_ptx_for_current_device declare_device dim3 external_stream fp8 grid_group "
+    "nvvm open_ipc_array prepare_shape_strides_dtype runtime set_memory_manager",
+)
+vars(_symbols.NAMES["fp16"]).update(_absent("cuda.fp16", "atomicAdd"))
 
 
 def synchronize() -> None:
@@ -96,7 +114,15 @@ def synchronize() -> None:
 
 
 close = profile_start = profile_stop = synchronize
-is_float16_supported = is_supported_version = is_available
+is_float16_supported = is_bfloat16_supported = is_supported_version = is_available
+
+
+def is_fp8_supported() -> bool:
+    return False
+
+
+def cuda_error() -> None:
+    """Why no GPU can be used: the simulator always can."""
 
 
 class CudaSupportError(ImportError):
@@ -127,14 +153,12 @@ def event(timing: bool = True) -> _Event:
 
 
 def __getattr__(name: str) -> Any:
-    if name == "random":
-        return importlib.import_module("cudalearn.sim.cuda.random")
-    if name in ("reduce", "Reduce"):
-        return importlib.import_module("cudalearn.sim.cuda.reduction").Reduce
-    if isinstance(number_type := getattr(numba.types, name, None), numba.types.Type):
-        return number_type
-    if name in _NEEDS_A_GPU:
-        raise _symbols.NotSimulatedError(f"cuda.{name} is not simulated. It needs a real GPU.")
+    if name in _IN_SUBMODULES:
+        return pkgutil.resolve_name(f"{__name__}.{_IN_SUBMODULES[name]}")
+    if name in _ABSENT:
+        return _ABSENT[name]
+    if name in numba.types.__all__ or isinstance(vars(types).get(name), numba.types.Type):
+        return getattr(types, name)
     raise AttributeError(f"module 'cuda' has no attribute {name!r}")
 
 

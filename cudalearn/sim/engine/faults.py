@@ -78,6 +78,9 @@ def _judge(run: Run, activation: Activation, check: Check) -> None:
             bounds.refuse_misaligned(
                 reporter, op.site, tag, evidence[0], op.detail, "elements start"
             )
+        case "check_assigned":
+            unwritten.report_variable(reporter, op.site, tag, op.detail)
+            activation.tables["muted"][check.number] = True
         case "check_defined":
             meetings.report_undefined(reporter, op.site, tag, op.detail[evidence[0] - 1])
 

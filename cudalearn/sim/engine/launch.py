@@ -6,23 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from cudalearn.sim.checks import endless
+from cudalearn.sim.checks import endless, exceptions
 from cudalearn.sim.checks.reporter import Abort
 from cudalearn.sim.engine import effects, faults
 from cudalearn.sim.engine.activation import Activation
+from cudalearn.sim.engine.breakpoints import Breakpoints
 from cudalearn.sim.engine.compiler.executable import machine_code
 from cudalearn.sim.engine.machine.state import Happening
 from cudalearn.sim.engine.progress import Progress
 from cudalearn.sim.engine.run import FUEL, Run
+from cudalearn.sim.engine.tracing import BlockTracer
 from cudalearn.sim.engine.watching import Watcher
-from cudalearn.sim.ir.program import Exit, Op, Return
+from cudalearn.sim.ir.operations import DEBUGGING
+from cudalearn.sim.ir.program import Op, Return
 from cudalearn.sim.native.subset import address
 
 _MOST_CALLS_DEEP = 150
 
 
-def carry_out(run: Run) -> None:
-    record, driver = run.record, _Driver(run)
+def carry_out(run: Run, debugger: BlockTracer | Breakpoints | None = None) -> None:
+    record, driver = run.record, _Driver(run, debugger)
     run.machine.arrays = run.arrays.for_machine()
     run.machine.array_count = len(run.arrays.layouts)
     try:
@@ -35,13 +38,15 @@ def carry_out(run: Run) -> None:
         run.add_up()
         run.arrays.release()
         for advice in run.program.advice:
-            if record.lines.get(advice.site):
+            if advice.is_fault or record.lines.get(advice.site):
                 run.reporter.report(advice.kind, advice.severity, advice.site, advice.message)
 
 
 class _Driver:
-    def __init__(self, run: Run) -> None:
-        self.run, self.watcher = run, Watcher(run)
+    def __init__(self, run: Run, debugger: BlockTracer | Breakpoints | None) -> None:
+        self.run, self.watcher, self._debugger = run, Watcher(run), debugger
+        if isinstance(debugger, BlockTracer):
+            self.watcher.on_touch = debugger.note
         self._code = machine_code()
         self.progress = Progress(run.program.name, run.machine.total_blocks)
 
@@ -73,8 +78,6 @@ class _Driver:
     ) -> None:
         run, subject, slots = self.run, activation.plan.subjects[step], activation.slots()
         self.progress.tick(run.machine.first_block)
-        if isinstance(subject, Exit) and subject.exception is not None:
-            raise subject.exception(run.reporter.thread(run.tag(slots[0]), with_block=True))
         assert isinstance(subject, Op | Return)
         operands = activation.read(step, subject.operands, slots)
         if isinstance(subject, Return):
@@ -84,11 +87,18 @@ class _Driver:
                 results[number][slots] = values
             activation.frame.at = -1
             return
+        if subject.name in DEBUGGING:
+            if self._debugger is not None:
+                self._debugger.hear(subject, depth, slots, operands)
+            return
         answers: dict[str, Callable[[], Sequence[Any] | None]] = {
             "call": lambda: self._call(activation, subject, slots, operands, depth + 1),
             "fence": lambda: self.watcher.pass_fence(slots, subject.detail),
             "numpy": lambda: effects.apply_numpy(subject.detail, operands),
             "print": lambda: effects.print_lines(run.record, subject.detail, operands, len(slots)),
+            "raise": lambda: exceptions.report(
+                run.reporter, subject.site, run.tag(slots[0]), subject.detail
+            ),
             "sleep": lambda: effects.sleep(run.record, *operands),
         }
         rows = activation.plan.step_rows[step][len(operands) :]

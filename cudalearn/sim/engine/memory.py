@@ -61,7 +61,13 @@ class Arrays:
             data = allocation.data
             self.globals[allocation] = Memory("global", data, allocation.unwritten, data.size)
         layout = ArrayLayout(
-            name, "global", window.dtype, window.shape, window.strides, window.offset
+            name,
+            "global",
+            window.dtype,
+            window.shape,
+            window.strides,
+            window.offset,
+            is_on_host=allocation.kind != "device",
         )
         return self._add(layout, self.globals[allocation], usage)
 
@@ -80,9 +86,10 @@ class Arrays:
         else:
             memory = Memory.scratch(array.space, prod(shape) * itemsize, self._copies[array.space])
         strides = contiguous_strides(shape, itemsize)
-        self._add(
-            ArrayLayout(array.name, array.space, array.dtype, shape, strides), memory, array.usage
+        layout = ArrayLayout(
+            array.name, array.space, array.dtype, shape, strides, is_dynamic=array.shape is None
         )
+        self._add(layout, memory, array.usage)
 
     def may_be_misaligned(self, number: int, size: int) -> bool:
         """The compiler packs static shared arrays in any order, each aligned only as it asks."""

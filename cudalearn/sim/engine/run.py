@@ -81,7 +81,6 @@ class Run:
             batch_warps=slots // 32,
             row_words=slots + ROW_GAP,
             hands_over=self.program.hands_over,
-            traces_blocks=record.steps is not None,
             traces_accesses=record.touches is not None,
             fuel=FUEL,
         )
@@ -126,7 +125,9 @@ class Run:
         uniforms, slots = self.kernel.tables["uniforms"], self.kernel.plan.uniforms
         for parameter, value in zip(self.program.parameters, arguments, strict=True):
             if parameter.usage is None:
-                uniforms.view(np.uint64)[slots[parameter.registers[0]]] = to_bits(value)
+                parts = (value.real, value.imag) if value.dtype.kind == "c" else (value,)
+                for register, part in zip(parameter.registers, parts, strict=True):
+                    uniforms.view(np.uint64)[slots[register]] = to_bits(part)
                 continue
             start = self.arrays.bind(parameter.name, value, parameter.usage)
             members = zip(parameter.registers, (start, *value.shape, *value.strides), strict=True)

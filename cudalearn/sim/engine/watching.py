@@ -13,9 +13,10 @@ from cudalearn.sim.checks.patterns import KINDS
 from cudalearn.sim.engine.activation import Activation
 from cudalearn.sim.engine.machine.state import Happening
 from cudalearn.sim.engine.run import Run
+from cudalearn.sim.geometry import THREAD_BITS
 from cudalearn.sim.ir.program import OFFSET_BITS, Op, address_of
 from cudalearn.sim.native.subset import address
-from cudalearn.sim.records import Step, Touch
+from cudalearn.sim.records import Touch
 
 _MOST_TRACED = 300_000
 
@@ -23,7 +24,11 @@ _MOST_TRACED = 300_000
 class Watcher:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._traced_accesses = self._traced_steps = 0
+        self.on_touch: Callable[[Touch], None] | None = (
+            None if run.record.touches is None else self._keep
+        )
+        self._traced_accesses = 0
+        self._heard_from: set[Any] = set()
         self._fences: Fences | None = None
 
     @property
@@ -69,14 +74,17 @@ class Watcher:
         for slot, shift, record, kind in suspects:
             (time, rest), own = divmod(record, 1 << order.time_shift), run.tag(slot)
             identity, tag = divmod(rest, 1 << run.machine.identity_shift)
-            if fences is None or not fences.handovers.orders(
-                tag, time, fences.knowledge[slot], own
-            ):
-                first = races.Party(
-                    tag, KINDS[kind], run.executable.numbering.accesses[identity].site
-                )
-                place = int(activation.rows[activation.plan.step_rows[step][0], slot]) + shift
-                races.report(run.reporter, place, first, races.Party(own, op.name, op.site))
+            is_ordered = fences and fences.handovers.orders(tag, time, fences.knowledge[slot], own)
+            if fences and is_ordered:
+                fenced = fences.fenced_knowledge[tag ^ own >= 1 << THREAD_BITS][slot]
+                is_safe = op.name != "load" or op.detail.is_volatile
+                if is_safe or fences.handovers.orders(tag, time, fenced, own):
+                    continue
+            first = races.Party(tag, KINDS[kind], run.executable.numbering.accesses[identity].site)
+            place = int(activation.rows[activation.plan.step_rows[step][0], slot]) + shift
+            report = races.warn_of_unfenced_read if is_ordered else races.report
+            report(run.reporter, place, first, races.Party(own, op.name, op.site))
+            if not is_ordered:
                 return
 
     def _follow_access(self, activation: Activation, step: int, _value: int) -> None:
@@ -113,27 +121,25 @@ class Watcher:
             blocks, threads = np.repeat(blocks, access.parts), np.repeat(threads, access.parts)
         if memory.streams is not None:
             changes = np.repeat(activation.changes()[lanes], access.parts)
-            memory.streams.track(run.reporter, op.site, access, layout, offsets, changes)
-        self._traced_accesses += len(slots)
-        if run.record.touches is None or self._traced_accesses > _MOST_TRACED:
-            run.record.touches = run.record.steps = None
-            run.machine.traces_accesses = run.machine.traces_blocks = False
+            memory.streams.track(
+                run.reporter, op.site, access, layout, offsets, changes, self._heard_from
+            )
+        if self.on_touch is None:
             return
         values = at_every_byte(memory.data, access.dtype)[places]
         blocks += run.machine.first_block
-        run.record.touches.append(
+        self.on_touch(
             Touch(op.site, access.kind, layout, blocks, threads, offsets, values, access.size)
         )
 
-    def _trace_block(self, activation: Activation, _step: int, rank: int) -> None:
-        run, record = self.run, self.run.record
-        self._traced_steps += max(activation.frame.lanes, 32)
-        if record.steps is None or record.touches is None or self._traced_steps > _MOST_TRACED:
-            record.steps, run.machine.traces_blocks = None, False
-        elif costs := activation.plan.routine.blocks[rank].costs:
-            blocks, threads = np.divmod(activation.slots(), run.block_slots)
-            sites, first = tuple(dict.fromkeys(site for site, _ in costs)), run.machine.first_block
-            record.steps.append(Step(sites, blocks + first, threads, len(record.touches)))
+    def _keep(self, touch: Touch) -> None:
+        record = self.run.record
+        self._traced_accesses += len(touch.threads) * touch.values.itemsize // touch.size
+        if record.touches is None or self._traced_accesses > _MOST_TRACED:
+            record.touches = self.on_touch = None
+            self.run.machine.traces_accesses = False
+        else:
+            record.touches.append(touch)
 
     HANDLERS: ClassVar[dict[int, Callable[["Watcher", Activation, int, int], None]]] = {
         Happening.PASSED_BARRIER: _pass_barrier,
@@ -141,5 +147,4 @@ class Watcher:
         Happening.OUT_OF_LINKS: _add_links,
         Happening.SUSPECTED_RACE: _judge_suspects,
         Happening.ACCESSED: _follow_access,
-        Happening.ENTERED_BLOCK: _trace_block,
     }

@@ -10,7 +10,8 @@ import numpy as np
 
 from cudalearn.sim.allocation import Kind, Window, allocate, contiguous_strides, extent
 from cudalearn.sim.host import copies, host_arrays
-from cudalearn.sim.runtime.foreign import is_foreign
+from cudalearn.sim.host.absent import lacking
+from cudalearn.sim.runtime.foreign import interface_of, is_foreign
 from cudalearn.sim.runtime.session import current
 
 
@@ -18,8 +19,8 @@ def new_window(
     shape: Any, dtype: Any, strides: Any = None, order: str = "C", kind: Kind = "device"
 ) -> Window:
     dtype = np.dtype(dtype)
-    if dtype.kind in "OSU":
-        raise TypeError(f"A device array holds numbers or records, not {dtype}.")
+    if dtype.hasobject:
+        raise TypeError(f"A device array holds numbers, text or records, not {dtype}.")
     try:
         shape = tuple(map(operator.index, shape if np.iterable(shape) else (shape,)))
     except TypeError:
@@ -34,7 +35,7 @@ def new_window(
     strides = tuple(strides) if np.iterable(strides) else (strides,)
     size = extent(shape, strides, dtype.itemsize)[1]
     return Window(
-        allocate(size, current(), written=kind != "device", kind=kind), 0, shape, strides, dtype
+        allocate(size, current(), written=kind == "pinned", kind=kind), 0, shape, strides, dtype
     )
 
 
@@ -68,6 +69,7 @@ def device_window(value: Any) -> Window | None:
     return window if window and window.allocation.kind != "pinned" else None
 
 
+@lacking("device_ctypes_pointer gpu_data get_ipc_handle")
 class DeviceNDArray:
     """An array in the simulated GPU's memory. Slices share it; everything else copies."""
 
@@ -90,6 +92,10 @@ class DeviceNDArray:
     @property
     def window(self) -> Window:
         return self._window
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return interface_of(self._window)
 
     @property
     def flags(self) -> dict[str, bool]:

@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 from cudalearn.sim import gpus
 from cudalearn.sim.findings import Finding, KernelError, Site, compose
+from cudalearn.sim.host import registers
 from cudalearn.sim.ir.program import Program
 from cudalearn.sim.limits import limits
 from cudalearn.sim.occupancy import resident_blocks
@@ -18,11 +19,20 @@ _TOO_LONG = {
 }
 
 
+class CudaAPIError(Exception):
+    """What the driver raises for a launch that it rejects."""
+
+
 def refuse(
-    kernel: str, site: Site, problem: str, cure: str, kind: str = "launch-config"
+    kernel: str,
+    site: Site,
+    problem: str,
+    cure: str,
+    kind: str = "launch-config",
+    real_class: type[Exception] = CudaAPIError,
 ) -> NoReturn:
     message = compose(f"Kernel `{kernel}` cannot be launched: {problem}", [("", site)], cure)
-    raise KernelError(Finding(kind, "error", site, message))
+    raise KernelError(Finding(kind, "error", site, message, classes=(real_class,)))
 
 
 def _shape(kernel: str, site: Site, name: str, given: Any, largest: Dim3) -> Dim3:
@@ -35,6 +45,7 @@ def _shape(kernel: str, site: Site, name: str, given: Any, largest: Dim3) -> Dim
             site,
             problem,
             "Round up with (n + threads - 1) // threads, or convert with int(...).",
+            real_class=TypeError if 1 <= len(parts) <= 3 else ValueError,
         )
     x, y, z, *_ = (*parts, 1, 1)
     shape = (x, y, z)
@@ -58,7 +69,9 @@ def _shape(kernel: str, site: Site, name: str, given: Any, largest: Dim3) -> Dim
 def parse(kernel: str, site: Site, given: Any, launch_bounds: Any = None) -> Configuration:
     if not isinstance(given, tuple) or not 2 <= len(given) <= 4:
         problem = "its brackets need the number of blocks and the threads in each"
-        refuse(kernel, site, problem, f"Write {kernel}[blocks, threads](...).")
+        refuse(
+            kernel, site, problem, f"Write {kernel}[blocks, threads](...).", real_class=ValueError
+        )
     grid = _shape(kernel, site, "grid", given[0], gpus.MAX_GRID)
     block = _shape(kernel, site, "block", given[1], gpus.MAX_BLOCK)
     stream, dynamic_bytes = (*given[2:], 0, 0)[:2]
@@ -109,3 +122,13 @@ def require_room(program: Program, site: Site, configuration: Configuration) -> 
     if blocks > _MOST_BLOCKS:
         problem = f"{blocks:,} blocks are past the simulator's limit of {_MOST_BLOCKS:,}"
         refuse(program.name, site, problem, "Use fewer, larger blocks.", "limit")
+
+
+def require_registers(program: Program, site: Site, threads: int, source: tuple[Any, Any]) -> None:
+    if used := registers.too_many(program, *source, threads):
+        problem = (
+            f"each of {threads:,} threads needs {used} registers, and a block has "
+            f"{gpus.REGISTERS_PER_SM:,}"
+        )
+        cure = f"Use smaller blocks, or fewer registers: @cuda.jit(launch_bounds={threads})."
+        refuse(program.name, site, problem, cure)

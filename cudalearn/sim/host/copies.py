@@ -93,6 +93,8 @@ def _guard_source(session: Session, queue: Queue, source: Window, sent: np.ndarr
 
 def _mark_written(target: Window, source: Window | None = None) -> None:
     allocation = target.allocation
+    if source is not None:
+        source.allocation.find_host_writes()
     missing = None if source is None else source.allocation.unwritten
     if source is not None and missing is not None and (missing := source.bytes_of(missing)).any():
         if allocation.unwritten is None:
@@ -140,6 +142,7 @@ def to_host(host: np.ndarray, source: Window, stream: Any) -> None:
             )
         else:
             pinned.array[...] = data
+            _mark_written(pinned)
 
 
 @graphs.capturable

@@ -1,12 +1,14 @@
 """What the simulated GPU says of itself. Its limits are an H100's."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cudalearn.sim import gpus
 from cudalearn.sim.gpus import SIMULATED
+from cudalearn.sim.host.absent import lacking
+from cudalearn.sim.host.overloads import Overload
 from cudalearn.sim.runtime.session import current
 
 _MEMORY_BYTES = 85_017_493_504
@@ -70,6 +72,12 @@ class Devices(list[Device]):
     lst = (DEVICE,)
 
 
+@lacking(
+    "can_access_peer create_event create_external_stream create_module_image create_module_ptx "
+    "create_stream enable_peer_access get_default_stream get_ipc_handle get_legacy_default_stream "
+    "get_per_thread_default_stream memalloc memallocmanaged memhostalloc mempin open_ipc_handle "
+    "pop prepare_for_use push unload_module"
+)
 class Context:
     device = DEVICE
     deallocations = SimpleNamespace(clear=lambda: None)  # arrays are freed at once
@@ -82,6 +90,24 @@ class Context:
         current().synchronize()
 
     reset = synchronize
+
+    def defer_cleanup(self) -> AbstractContextManager[None]:
+        return without_effect()
+
+    def get_active_blocks_per_multiprocessor(
+        self, func: Overload, blocksize: int, memsize: int, flags: Any = None
+    ) -> int:
+        return func.occupancy(blocksize, memsize).blocks
+
+    def get_max_potential_block_size(
+        self, func: Overload, b2d_func: Any, memsize: int, blocksizelimit: int, flags: Any = None
+    ) -> tuple[int, int]:
+        """The fewest blocks that fill the GPU, and the largest size with the best occupancy."""
+        limit = min(blocksizelimit or gpus.MAX_THREADS_PER_BLOCK, func.max_threads_per_block)
+        sizes = [limit, *reversed(range(gpus.WARP_SIZE, limit, gpus.WARP_SIZE))]
+        choices = (func.occupancy(n, b2d_func(n) if b2d_func else memsize) for n in sizes)
+        best = max(choices, key=lambda choice: choice.blocks * choice.threads)
+        return best.blocks * SIMULATED.sms, best.threads
 
 
 def get_current_device() -> Device:

@@ -1,13 +1,15 @@
 """Host memory that the GPU can reach: pinned, mapped and managed arrays."""
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cudalearn.sim.allocation import Allocation, Window
 from cudalearn.sim.checks.stream_races import StreamWatch
+from cudalearn.sim.host import numpy_hooks
 from cudalearn.sim.ir.program import AccessKind
 from cudalearn.sim.python.wording import WORDING
 from cudalearn.sim.runtime.session import current, host_site
@@ -16,9 +18,16 @@ REGISTERED: "weakref.WeakSet[Allocation]" = weakref.WeakSet()
 _READERS = {
     getattr(np, name)
     for name in (
-        "array_equal bincount concatenate copy dot histogram save savez sort stack unique where"
+        "allclose append argsort array_equal array_equiv bincount concatenate convolve copy "
+        "count_nonzero dot einsum histogram hstack inner interp isclose median outer pad "
+        "percentile quantile roll save savetxt savez searchsorted sort stack tensordot tile unique "
+        "vdot vstack where"
     ).split()
 }
+_READING_METHODS = (
+    "__repr__ __str__ argmax argmin argsort astype copy dot flatten nonzero repeat tobytes tofile "
+    "tolist"
+)
 
 
 def window_of(array: np.ndarray) -> Window | None:
@@ -28,6 +37,22 @@ def window_of(array: np.ndarray) -> Window | None:
         if 0 <= address - allocation.data.ctypes.data < allocation.data.size:
             return Window.onto(allocation, array)
     return None
+
+
+def register(allocation: Allocation) -> None:
+    REGISTERED.add(allocation)
+    numpy_hooks.install_while_alive(allocation, _converted)
+
+
+def _converted(source: np.ndarray, result: np.ndarray, may_be_subclass: bool) -> np.ndarray:
+    """A copy is a read. A view is not, but what is done with it has to be checked too."""
+    if (window := window_of(source)) is None:
+        return result
+    if not np.may_share_memory(result, window.allocation.data):
+        HostArray.of(window)._touch("load")
+    elif may_be_subclass and result is not source:
+        return HostArray.of(Window.onto(window.allocation, result))
+    return result
 
 
 def _arrays_in(values: Any) -> Iterator["HostArray"]:
@@ -49,7 +74,7 @@ class HostArray(np.ndarray):
 
     @classmethod
     def of(cls, window: Window) -> "HostArray":
-        REGISTERED.add(window.allocation)
+        register(window.allocation)
         array = window.array.view(cls)
         array.allocation = window.allocation
         return array
@@ -60,7 +85,16 @@ class HostArray(np.ndarray):
             self.allocation = allocation
 
     def _touch(self, kind: AccessKind, key: Any = Ellipsis) -> None:
-        if self.allocation is None or not self.allocation.footprints:
+        if self.allocation is None:
+            return
+        unwritten = (
+            self.allocation.unwritten if kind == "store" and self.dtype.kind in "biu" else None
+        )
+        if unwritten is not None:
+            # An integer may happen to equal the leftovers that it replaces.
+            marks = replace(Window.onto(self.allocation, self), dtype=np.dtype(f"u{self.itemsize}"))
+            marks.over(unwritten)[key] = 0
+        if not self.allocation.footprints:
             return
         parts = key if isinstance(key, tuple) else (key,)
         whole = isinstance(key, str) or any(part is Ellipsis for part in parts)
@@ -106,23 +140,8 @@ class HostArray(np.ndarray):
         self._touch("load")
         return _plain(self)
 
-    def copy(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._read().copy(*arguments, **keywords)
-
-    def astype(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._read().astype(*arguments, **keywords)
-
-    def tolist(self) -> Any:
-        return self._read().tolist()
-
     def fill(self, value: Any) -> None:
         self[...] = value
-
-    def __repr__(self) -> str:
-        return repr(self._read())
-
-    def __str__(self) -> str:
-        return str(self._read())
 
     def copy_to_host(self, ary: np.ndarray | None = None, stream: Any = 0) -> np.ndarray:
         """Mapped and managed arrays are device arrays too."""
@@ -134,3 +153,11 @@ class HostArray(np.ndarray):
     def copy_to_device(self, ary: Any, stream: Any = 0) -> None:
         current().synchronize(stream)
         self[...] = np.asarray(ary)
+
+
+def _reading(name: str) -> Callable[..., Any]:
+    return lambda self, *given, **keywords: getattr(self._read(), name)(*given, **keywords)
+
+
+for _name in _READING_METHODS.split():
+    setattr(HostArray, _name, _reading(_name))

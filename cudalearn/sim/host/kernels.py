@@ -2,16 +2,17 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
-import numpy as np
+import numba
 
 from cudalearn.sim import gpus, python
 from cudalearn.sim.findings import KernelError
 from cudalearn.sim.host import configuration, launching
-from cudalearn.sim.ir.program import Program
-from cudalearn.sim.occupancy import resident_blocks
+from cudalearn.sim.host.absent import lacking
+from cudalearn.sim.host.overloads import Overload
 from cudalearn.sim.runtime.session import current, host_site
 
 _OPTIONS = {
@@ -20,34 +21,58 @@ _OPTIONS = {
 }
 
 
-class _Overload(NamedTuple):
-    program: Program
-
-    def max_cooperative_grid_blocks(self, blockdim: Any, dynsmemsize: int = 0) -> int:
-        shared_bytes = self.program.static_bytes("shared") + dynsmemsize
-        return resident_blocks(gpus.SIMULATED, int(np.prod(blockdim)), shared_bytes)
+_QUERIES = (
+    "regs_per_thread const_mem_size shared_mem_per_block max_threads_per_block local_mem_per_thread"
+)
 
 
+@lacking(
+    "add_overload call compile_device dump enable_caching fold_argument_types get_annotation_info "
+    "get_call_template get_compile_result get_function_type get_metadata get_overload inspect_asm "
+    "inspect_cfg inspect_disasm_cfg inspect_llvm inspect_lto_ptx inspect_sass inspect_sass_cfg "
+    "inspect_types is_compiling mark_launch_config_sensitive recompile stats targetdescr "
+    "typeof_pyval"
+)
 class Kernel:
     """A kernel or device function. Launch it with `kernel[blocks, threads](arguments)`."""
 
     def __init__(
         self, function: Callable[..., Any], signatures: list[Any], options: dict[str, Any]
     ) -> None:
+        function = getattr(function, "py_func", function)
         if not inspect.isfunction(function):
             raise TypeError(f"@cuda.jit goes above a function, not {function!r}.")
         functools.update_wrapper(self, function)
         self.py_func, self.targetoptions = function, options
         self.declared_signatures = [python.parse_signature(s) for s in signatures]
-        if not options.get("device"):
-            self._compile_declared()
+        self.extensions = list(options.get("extensions") or ())
+        self.specializations: dict[tuple[Any, ...], Kernel] = {}
+        for signature in () if options.get("device") else signatures:
+            self.compile(signature)
 
-    def _compile_declared(self) -> None:
+    def compile(self, sig: Any) -> Overload:
+        parameters, result = python.parse_signature(sig)
+        if result is not None and result != numba.void and not self.targetoptions.get("device"):
+            raise TypeError(f"A kernel returns nothing, so its signature has void, not {result}.")
+        if self.declared_signatures and parameters not in dict(self.declared_signatures):
+            raise RuntimeError("A kernel that was given signatures cannot be compiled for others.")
         try:
-            for parameters, _ in self.declared_signatures:
-                launching.compiled(self, parameters)
+            return Overload(launching.compiled(self, parameters), self, parameters)
         except KernelError as error:
             current().report(error.findings)
+            raise
+
+    def disable_compile(self, val: bool = True) -> None:
+        """From now on, only the types that it has been compiled for are accepted."""
+        self.declared_signatures[:] = [(types, None) for types in self.signatures if val]
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """A module's kernel is pickled by name, as its function would have been."""
+        name, module = self.py_func.__qualname__, self.py_func.__module__
+        is_importable = (
+            module != "__main__" and getattr(sys.modules.get(module), name, None) is self
+        )
+        return name if is_importable else super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
         return f"<simulated CUDA kernel {self.py_func.__name__}>"
@@ -56,7 +81,7 @@ class Kernel:
         def launch(*arguments: Any) -> None:
             try:
                 launching.launch(self, brackets, arguments)
-            except KernelError as error:
+            except (KernelError, KeyboardInterrupt) as error:
                 raise error.with_traceback(None) from None
 
         return launch
@@ -68,7 +93,13 @@ class Kernel:
             "kernel."
         )
         try:
-            configuration.refuse(name, host_site(), "it was called like a Python function", cure)
+            configuration.refuse(
+                name,
+                host_site(),
+                "it was called like a Python function",
+                cure,
+                real_class=ValueError,
+            )
         except KernelError as error:
             current().report(error.findings)
             raise
@@ -89,8 +120,17 @@ class Kernel:
             self[-(-ntasks // threads), threads, stream, sharedmem] if ntasks else lambda *_: None
         )
 
-    def specialize(self, *_: Any) -> "Kernel":
-        return self
+    @property
+    def specialized(self) -> bool:
+        return len(self.declared_signatures) == 1
+
+    def specialize(self, *args: Any) -> "Kernel":
+        """A kernel that takes only arguments of these types."""
+        if self.specialized:
+            raise RuntimeError("This kernel is already specialized.")
+        if (types := launching.types_of(self, args)) not in self.specializations:
+            self.specializations[types] = Kernel(self.py_func, [types], self.targetoptions)
+        return self.specializations[types]
 
     @property
     def signatures(self) -> list[Any]:
@@ -98,15 +138,23 @@ class Kernel:
         return list(launching.programs_of(self))
 
     @property
-    def overloads(self) -> dict[Any, "_Overload"]:
-        return {types: _Overload(program) for types, program in launching.programs_of(self).items()}
+    def nopython_signatures(self) -> list[Any]:
+        return [numba.void(*types) for types in self.signatures]
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith(("inspect_", "get_")):
-            raise AttributeError(
-                f".{name} describes machine code, which the simulator does not make."
-            )
-        raise AttributeError(f"A kernel has no attribute {name!r}.")
+    @property
+    def overloads(self) -> dict[Any, Overload]:
+        programs = launching.programs_of(self).items()
+        return {types: Overload(program, self, types) for types, program in programs}
+
+    def _query(self, name: str, signature: Any = None) -> Any:
+        if signature is not None:
+            return getattr(self.overloads[python.parse_signature(signature)[0]], name)
+        answers = {types: getattr(each, name) for types, each in self.overloads.items()}
+        return next(iter(answers.values())) if self.specialized else answers
+
+
+for _name in _QUERIES.split():
+    setattr(Kernel, f"get_{_name}", functools.partialmethod(Kernel._query, _name))
 
 
 def jit(func_or_sig: Any = None, **options: Any) -> Any:

@@ -1,9 +1,12 @@
 """A launch from the host's side: arguments in, the engine, results out."""
 
 import weakref
+from collections.abc import Callable
 from dataclasses import replace
+from math import prod
 from typing import Any
 
+import numba
 import numpy as np
 
 from cudalearn.sim import python
@@ -11,9 +14,9 @@ from cudalearn.sim.findings import Finding, KernelError, Site, compose
 from cudalearn.sim.host import configuration, graphs
 from cudalearn.sim.host.arrays import DeviceNDArray, device_window
 from cudalearn.sim.ir.program import Program
-from cudalearn.sim.runtime import launching
+from cudalearn.sim.runtime import borrowing, launching
 from cudalearn.sim.runtime.foreign import is_foreign
-from cudalearn.sim.runtime.session import LOCK, Session, current, host_site
+from cudalearn.sim.runtime.session import LOCK, Session, current, host_site, using
 from cudalearn.sim.runtime.tuples import leaves, mapped_over
 
 _PROGRAMS: "weakref.WeakKeyDictionary[Any, dict[Any, Program]]" = weakref.WeakKeyDictionary()
@@ -36,6 +39,10 @@ class Out(ArgHint):
 
 class InOut(ArgHint):
     pass
+
+
+def wrap_arg(value: Any, default: type[ArgHint] = InOut) -> ArgHint:
+    return value if isinstance(value, ArgHint) else default(value)
 
 
 def hint_of(value: Any) -> str | None:
@@ -61,13 +68,18 @@ class _Arguments:
         self.session, self.stream = session, stream
         self.to_copy_back: list[tuple[np.ndarray, DeviceNDArray]] = []
         self.unannounced = 0
-        session.foreign.adopt(filter(is_foreign, leaves(values)))
+        given = [value.value if hint_of(value) else value for value in leaves(values)]
+        session.foreign.adopt(filter(is_foreign, given))
+        lent = list(filter(borrowing.can_be_borrowed, given))
+        self._borrowed = (
+            dict(zip(map(id, lent), borrowing.windows(lent, session), strict=True)) if lent else {}
+        )
         self.windows = mapped_over(self._window, values)
 
     def _window(self, value: Any) -> Any:
         hint = hint_of(value)
         value = value.value if hint else value
-        if window := device_window(value):
+        if window := self._borrowed.get(id(value)) or device_window(value):
             return self.session.own(window)
         if not isinstance(value, np.ndarray | np.void):
             return value
@@ -91,8 +103,54 @@ class _Arguments:
         return [Finding("implicit-copy", "advice", site, message)]
 
 
+def _extended(
+    dispatcher: Any, values: tuple[Any, ...], stream: Any, afterwards: list[Callable[[], None]]
+) -> tuple[Any, ...]:
+    """Lets the kernel's `extensions` replace each argument, and ask for work after the launch."""
+    if not (extensions := dispatcher.extensions):
+        return values
+
+    def prepared(value: Any) -> Any:
+        window = device_window(value.value if hint_of(value) else value)
+        of = (
+            python.argument_type(window)
+            if window
+            else numba.typeof(value.value if hint_of(value) else value)
+        )
+        for extension in reversed(extensions):
+            of, value = extension.prepare_args(of, value, stream=stream, retr=afterwards)
+        return value
+
+    return tuple(map(prepared, values))
+
+
+def types_of(dispatcher: Any, values: tuple[Any, ...]) -> tuple[Any, ...]:
+    """What a launch with these arguments would compile the kernel for."""
+    with LOCK, using(Session()) as scratch:
+        windows = _Arguments(scratch, 0, _extended(dispatcher, values, 0, [])).windows
+        return python.parameters_for(dispatcher, windows, host_site())[0]
+
+
+def _interruption(kernel: str, site: Site, is_on_copies: bool) -> KeyboardInterrupt:
+    state = "It worked on copies, so your arrays are as they were."
+    if not is_on_copies:
+        state = "Its arrays may be partly written. Fill them again before you launch it again."
+    message = compose(f"Kernel `{kernel}` was interrupted", [("", site)], state)
+    interruption = KeyboardInterrupt(message)
+    # IPython shows this in place of a traceback.
+    vars(interruption)["_render_traceback_"] = f"KeyboardInterrupt: {message}".splitlines
+    return interruption
+
+
 def launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
     """Simulates `dispatcher[brackets](*values)`. The dispatcher may be the real numba-cuda's."""
+    try:
+        _launch(dispatcher, brackets, values)
+    except KeyboardInterrupt:
+        raise _interruption(dispatcher.py_func.__name__, host_site(), current().isolated) from None
+
+
+def _launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
     with LOCK:
         session, site, name = current(), host_site(), dispatcher.py_func.__name__
         try:
@@ -102,10 +160,14 @@ def launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
             setup = configuration.parse(
                 name, site, brackets, dispatcher.targetoptions.get("launch_bounds")
             )
-            arguments = _Arguments(session, setup.stream, values)
+            afterwards: list[Callable[[], None]] = []
+            extended = _extended(dispatcher, values, setup.stream, afterwards)
+            arguments = _Arguments(session, setup.stream, extended)
             parameters, converted = python.parameters_for(dispatcher, arguments.windows, site)
             program = compiled(dispatcher, parameters)
+            source = dispatcher, parameters
             configuration.require_room(program, site, setup)
+            configuration.require_registers(program, site, prod(setup.block), source)
         except KernelError as error:
             findings = list(error.findings)
         else:
@@ -116,9 +178,10 @@ def launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
                 for array in program.arrays
                 if array.space == "global" and (window := device_window(array.source))
             }
-            source = dispatcher, parameters
             record = launching.launch(session, program, setup, converted, captured, source)
             for host, array in arguments.to_copy_back:
                 array.copy_to_host(host, setup.stream)
+            for action in afterwards:
+                action()
             findings = record.findings + arguments.advice(name, site)
         session.report(findings)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from cudalearn.sim.allocation import Allocation, Kind, Window
+from cudalearn.sim.allocation import Allocation, Kind, Window, contiguous_strides
 from cudalearn.sim.host.arrays import (
     DeviceNDArray,
     device_window,
@@ -14,7 +15,8 @@ from cudalearn.sim.host.arrays import (
     order_of,
     require_contiguous,
 )
-from cudalearn.sim.host.host_arrays import REGISTERED, HostArray
+from cudalearn.sim.host.host_arrays import REGISTERED, HostArray, register
+from cudalearn.sim.runtime import borrowing
 from cudalearn.sim.runtime.session import current
 
 
@@ -64,18 +66,28 @@ def managed_array(
     return HostArray.of(new_window(shape, dtype, strides, order, "managed"))
 
 
+def _layout_like(ary: Any) -> tuple[Any, Any, Any, str]:
+    """Without gaps, and with the axes in the same order in memory."""
+    array = as_cuda_array(ary).window.array if is_cuda_array(ary) else np.asarray(ary)
+    if array.flags.forc:
+        return array.shape, array.dtype, None, order_of(array)
+    axes = sorted(range(array.ndim), key=lambda axis: array.strides[axis])[::-1]
+    strides = contiguous_strides(tuple(array.shape[axis] for axis in axes), array.itemsize)
+    return array.shape, array.dtype, [strides[axes.index(axis)] for axis in range(array.ndim)], "C"
+
+
 def device_array_like(ary: Any, stream: Any = 0) -> DeviceNDArray:
-    return device_array(ary.shape, ary.dtype, order=order_of(ary), stream=stream)
+    return device_array(*_layout_like(ary), stream=stream)
 
 
 def pinned_array_like(ary: Any) -> HostArray:
-    return pinned_array(ary.shape, ary.dtype, order=order_of(ary))
+    return pinned_array(*_layout_like(ary))
 
 
 def mapped_array_like(
     ary: Any, stream: Any = 0, portable: bool = False, wc: bool = False
 ) -> HostArray:
-    return mapped_array(ary.shape, ary.dtype, order=order_of(ary))
+    return mapped_array(*_layout_like(ary))
 
 
 @contextmanager
@@ -85,7 +97,8 @@ def _registered(arrays: tuple[np.ndarray, ...], kind: Kind) -> Iterator[list[Win
         require_contiguous(array)
         allocation = Allocation(array.ravel("K").view(np.uint8), None, kind, current())
         windows.append(Window.onto(allocation, array))
-    REGISTERED.update(window.allocation for window in windows)
+    for window in windows:
+        register(window.allocation)
     try:
         yield windows
         current().synchronize()
@@ -111,6 +124,14 @@ def is_cuda_array(obj: Any) -> bool:
 
 
 def as_cuda_array(obj: Any, sync: bool = True) -> DeviceNDArray:
+    if borrowing.can_be_borrowed(obj):
+        return DeviceNDArray(*borrowing.windows([obj], current()))
     if (window := device_window(obj)) is None:
         raise TypeError(f"A {type(obj).__name__} is not a device array. Use cuda.to_device.")
     return DeviceNDArray(window)
+
+
+def from_cuda_array_interface(
+    desc: dict[str, Any], owner: Any = None, sync: bool = True
+) -> DeviceNDArray:
+    return as_cuda_array(SimpleNamespace(__cuda_array_interface__=desc))

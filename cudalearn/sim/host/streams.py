@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from cudalearn.sim.host.absent import lacking
 from cudalearn.sim.runtime.queues import Moment
 from cudalearn.sim.runtime.session import LOCK, current
 from cudalearn.sim.runtime.timeline import Span
@@ -13,6 +14,7 @@ _REFUSED: "weakref.WeakKeyDictionary[Any, Moment]" = weakref.WeakKeyDictionary()
 """For each event, the moment of which `query` last said "not yet"."""
 
 
+@lacking("async_done")
 class Stream:
     def __init__(self, is_default: bool = False, non_blocking: bool = False) -> None:
         self.is_default, self.non_blocking = is_default, non_blocking

@@ -1,6 +1,6 @@
 """Collects a routine's blocks and operations, folding what is known when compiling."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from itertools import count
 from typing import Any
 
@@ -160,5 +160,5 @@ class Builder:
         self.block = after
         return targets
 
-    def exit(self, exception: Callable[[str], BaseException] | None = None) -> None:
-        self.block.end = Exit(self.site, exception=exception)
+    def exit(self) -> None:
+        self.block.end = Exit(self.site)

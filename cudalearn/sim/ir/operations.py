@@ -144,6 +144,7 @@ CHECKS = {
     "check_sign": "(is wrong, index, address)",
     "check_tuple_index": "(is wrong, index); the detail is the length",
     "check_alignment": "(is wrong, address); the detail is the size",
+    "check_assigned": "(is wrong); the detail is the name of the variable that is read",
     "check_defined": "(is wrong, mark); the detail is the cause of each mark",
 }
 """Each makes a finding of its other operands if the first is true."""
@@ -153,6 +154,14 @@ EFFECTS = {
     "sleep": "(nanoseconds)",
     "fence": "(); the detail says whether it is for the whole device",
     "call": "(arguments) -> results; the detail is the `Routine`",
+    "raise": "(); the detail is `Raised`, and an exit follows",
+}
+
+DEBUGGING = {
+    "enter": "(); a function begins, whose `Call` is the detail",
+    "line": "(); a line begins; likewise",
+    "variable": "(numbers); the `Variable` in the detail now holds them",
+    "breakpoint": "(); the detail is a `Prompt`",
 }
 
 NUMPY = "numpy"
@@ -193,6 +202,12 @@ class IndexCheck(NamedTuple):
     kind: AccessKind
     axes: tuple[int, ...]
     """The length of each stray's shape."""
+
+
+class Raised(NamedTuple):
+    kind: type[BaseException]
+    message: str
+    reaches_host: bool
 
 
 class Cause(NamedTuple):

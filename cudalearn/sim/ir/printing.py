@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from cudalearn.sim.ir.debugging import Variable
 from cudalearn.sim.ir.operations import NumpyFunction
 from cudalearn.sim.ir.program import (
     Access,
@@ -40,7 +41,7 @@ def _op(op: Op) -> str:
     match op.detail:
         case Access(operation=operation, is_read_only=is_read_only):
             suffix = "read_only" if is_read_only else operation
-        case Routine(name=suffix):
+        case Routine(name=suffix) | Variable(name=suffix) | str(suffix):
             pass
         case NumpyFunction(function=function):
             suffix = function.__name__

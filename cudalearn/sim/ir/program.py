@@ -16,7 +16,9 @@ Type = np.dtype[Any]
 Space = Literal["global", "shared", "local", "constant"]
 AccessKind = Literal["load", "store", "atomic"]
 Scope = Literal["warp", "block", "grid"]
-Feature = Literal["atomic", "fence", "grid barrier", "masked syncwarp", "polling", "syncwarp"]
+Feature = Literal[
+    "atomic", "breakpoint", "fence", "grid barrier", "masked syncwarp", "polling", "syncwarp"
+]
 
 BOOL, I32, U32, I64, U64, F16, F32, F64 = map(np.dtype, "? i4 u4 i8 u8 f2 f4 f8".split())
 
@@ -75,6 +77,8 @@ class Access:
     """For an atomic, its name in `atomics.UPDATES`."""
     is_read_only: bool = False
     """A load that may miss what the same launch writes."""
+    is_volatile: bool = False
+    """A load that no cache of the thread's own SM may answer."""
     result_is_used: bool = True
     may_race: bool = True
 
@@ -101,8 +105,7 @@ class Branch(End):
 
 @dataclass(eq=False)
 class Exit(End):
-    exception: Callable[[str], BaseException] | None = None
-    """Given the name of the thread, what the launch raises."""
+    """Ends a thread."""
 
 
 @dataclass(eq=False)
@@ -223,6 +226,8 @@ class Program:
     features: set[Feature] = field(default_factory=set)
     sources: list[Callable[..., Any]] = field(default_factory=list)
     """The functions that it was made from, for listings."""
+    observed: Callable[[], "Program"] | None = None
+    """Gives the same program with the operations that a debugger needs."""
 
     @property
     def hands_over(self) -> bool:

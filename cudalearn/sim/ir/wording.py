@@ -9,6 +9,7 @@ class Wording:
     # Races
     same_store: str
     missing_fence: str
+    missing_readers_fence: str
     between_blocks: str
     within_one_line: str
     missing_barrier: str
@@ -17,7 +18,8 @@ class Wording:
     with_host: str
     # Memory
     unwritten: Mapping[str, str]
-    """By space."""
+    """By space, and for the "host"'s memory that kernels can reach."""
+    unassigned: str
     outside_global_array: str
     outside_declared_array: str
     no_dynamic_shared_memory: str
@@ -30,3 +32,5 @@ class Wording:
     read_only_of_written: str
     # Warps
     partial_warp: str
+    # Exceptions
+    silent_exception: str

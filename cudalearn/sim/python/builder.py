@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from numba.core import types
 
 from cudalearn.sim.findings import Site
 from cudalearn.sim.ir import builder
-from cudalearn.sim.ir.operations import NUMPY, NumpyFunction, Stray
+from cudalearn.sim.ir.operations import NUMPY, NumpyFunction, Raised, Stray
 from cudalearn.sim.ir.program import I64, Declared, Operand, Program, Register, Routine
-from cudalearn.sim.python.kinds import SCALARS, dtype_of
+from cudalearn.sim.python import bfloats
+from cudalearn.sim.python.kinds import BFLOAT16, SCALARS, STRINGS, character_of, dtype_of
 from cudalearn.sim.python.refusal import NotSimulated, Refusal, Type, describe
 from cudalearn.sim.python.values import (
     NO_STRAY,
@@ -33,15 +34,20 @@ class Unit:
     debug: bool
     call: Callable[["Builder", Any, Sequence[Value]], Value]
     """Emits a call of a typed function."""
+    is_observed: bool
+    """Whether it tells a debugger of its lines and variables."""
+    outside_values: dict[Any, Any]
     arrays: dict[Any, int] = field(default_factory=dict)
     routines: dict[Any, Routine] = field(default_factory=dict)
     float64_by_choice: list[Operand] = field(default_factory=list)
     widened: list[Operand] = field(default_factory=list)
     float64_arithmetic: list[tuple[Site, tuple[Operand, ...]]] = field(default_factory=list)
 
-
-def _exception(kind: type[BaseException], message: str, thread: str) -> BaseException:
-    return kind(f"{thread}: {message}")
+    def frozen(self, key: Any, read: Callable[[], Any]) -> Any:
+        """A value from outside the kernel, as it was when the kernel was first compiled."""
+        if key not in self.outside_values:
+            self.outside_values[key] = read()
+        return self.outside_values[key]
 
 
 class Builder(builder.Builder):
@@ -115,12 +121,22 @@ class Builder(builder.Builder):
             return tuple(self.cast(*part) for part in zip(value, source, target, strict=True))
         if isinstance(source, (*SCALARS, types.IntEnumMember)) and isinstance(target, SCALARS):
             return self._cast_scalar(value, source, target)
+        if isinstance(target, STRINGS) and isinstance(value, str | bytes | tuple):
+            codes = list(map(ord, value)) if isinstance(value, str) else value
+            character, padded = dtype_of(character_of(target)).type, (*codes, *[0] * target.count)
+            return tuple(
+                c if isinstance(c, Register) else character(c) for c in padded[: target.count]
+            )
         for family in (types.Array, types.RangeType, types.SliceType, types.IteratorType):
             if isinstance(source, family) and isinstance(target, family):
                 return value
         raise NotSimulated(f"converting {describe(source)} to {describe(target)}")
 
     def _cast_scalar(self, value: Value, source: Type, target: Type) -> Value:
+        if source is BFLOAT16:
+            return self.cast(bfloats.widened(self, value), types.float32, target)
+        if target is BFLOAT16 and not isinstance(source, types.Complex):
+            return bfloats.narrowed(self, value)
         if isinstance(target, types.Complex):
             parts = value if isinstance(source, types.Complex) else (value, np.float64(0))
             return Complex(*(self.convert(x, dtype_of(target.underlying_float)) for x in parts))
@@ -144,7 +160,8 @@ class Builder(builder.Builder):
 
     def throw(self, kind: type[BaseException], message: str) -> None:
         """Ends the thread. As on a GPU, the host hears of it only with `debug=True`."""
-        self.exit(partial(_exception, kind, message) if self.unit.debug else None)
+        self.emit("raise", (), detail=Raised(kind, message, self.unit.debug))
+        self.exit()
 
     def throw_if(self, condition: Operand, kind: type[BaseException], message: str) -> None:
         failing, after = self.new_block(), self.new_block()

@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,14 @@ from cudalearn.sim.allocation import Window
 from cudalearn.sim.findings import KernelError, Site
 from cudalearn.sim.gpus import CONSTANT_BYTES, SHARED_BYTES_PER_BLOCK
 from cudalearn.sim.ir import aliasing
+from cudalearn.sim.ir.builder import Builder
 from cudalearn.sim.ir.program import Program, Space
-from cudalearn.sim.python import lowering, objects, precision
+from cudalearn.sim.python import bfloats, lowering, objects, precision
 from cudalearn.sim.python.builder import Unit
 from cudalearn.sim.python.context import context
 from cudalearn.sim.python.functions import Function, Typed, function_of, site_of, typing_context
-from cudalearn.sim.python.kinds import SCALARS, dtype_of
-from cudalearn.sim.python.refusal import Refusal, Type, describe
+from cudalearn.sim.python.kinds import BFLOAT16, SCALARS, dtype_of
+from cudalearn.sim.python.refusal import Mismatch, Refusal, Type, describe
 from cudalearn.sim.python.rules import calls
 from cudalearn.sim.python.wording import WORDING
 
@@ -41,6 +43,8 @@ def argument_type(value: Any) -> Type:
         return found.dtype if value.is_record else found
     if isinstance(value, tuple):
         return types.BaseTuple.from_types([argument_type(part) for part in value], type(value))
+    if isinstance(value, np.generic) and value.dtype.name == "bfloat16":
+        return BFLOAT16
     if isinstance(value, int | float | complex | np.number | np.bool_ | np.datetime64 | enum.Enum):
         return objects.type_of(value)
     cure = "A kernel takes arrays, numbers and tuples of them."
@@ -54,6 +58,8 @@ def _converted(value: Any, wanted: Type) -> Any:
         return value
     if isinstance(wanted, types.BaseTuple):
         return tuple(map(_converted, value, wanted))
+    if wanted is BFLOAT16:
+        return bfloats.narrowed(Builder(Site("", 0)), np.float64(value))
     if isinstance(wanted, (*SCALARS, types.EnumMember)):
         return np.array(getattr(value, "value", value)).astype(dtype_of(wanted))[()]
     return value
@@ -67,12 +73,12 @@ def parameters_for(
     with _refusals_as_findings(function, site):
         names = function.parameter_names
         if len(names) != len(arguments):
-            raise Refusal(
+            raise Mismatch(
                 f"it takes {len(names)} argument{'s' * (len(names) != 1)} ({', '.join(names)}) but "
                 f"was given {len(arguments)}"
             )
         given = tuple(map(argument_type, arguments))
-        parameters = calls.choose_signature(function, given)
+        parameters = calls.choose_signature(function, given, is_inlined=False)
     return parameters, tuple(map(_converted, arguments, parameters))
 
 
@@ -87,8 +93,25 @@ def _refuse_results(typed: Typed) -> None:
     ).at(next((site for site in returns if "return " in site.text), returns[0]))
 
 
-def compile_kernel(dispatcher: Any, parameters: tuple[Type, ...]) -> Program:
+def result_type(dispatcher: Any, parameters: tuple[Type, ...]) -> Type:
     function = function_of(dispatcher)
+    typing_context.set(context())
+    with global_compiler_lock, _refusals_as_findings(function, function.site):
+        return types.unliteral(function.typed(parameters).result)
+
+
+def compile_kernel(dispatcher: Any, parameters: tuple[Type, ...]) -> Program:
+    compile_as = partial(_compile, function_of(dispatcher), parameters, {})
+    program = compile_as(is_observed=False)
+    if "breakpoint" in program.features:
+        program = compile_as(is_observed=True)
+    program.observed = cache(partial(compile_as, is_observed=True))
+    return program
+
+
+def _compile(
+    function: Function, parameters: tuple[Type, ...], outside: dict[Any, Any], is_observed: bool
+) -> Program:
     typing_context.set(context())
     with (
         global_compiler_lock,
@@ -98,7 +121,9 @@ def compile_kernel(dispatcher: Any, parameters: tuple[Type, ...]) -> Program:
         typed = function.typed(parameters)
         _refuse_results(typed)
         program = Program(function.python.__name__, function.site, WORDING)
-        unit = Unit(program, bool(function.options.get("debug")), lowering.call)
+        unit = Unit(
+            program, bool(function.options.get("debug")), lowering.call, is_observed, outside
+        )
         lowering.lower_kernel(unit, typed)
         aliasing.analyse(program)
         precision.advise_on_float64(unit)

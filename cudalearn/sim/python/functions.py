@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
+from numba import literal_unroll
 from numba.core import bytecode, compiler, errors, ir, sigutils, typed_passes, typeinfer, types
 from numba.core import untyped_passes as passes
 from numba.core.compiler_machinery import PassManager
@@ -16,14 +17,16 @@ from numba.core.target_extension import target_registry
 from cudalearn.sim.findings import Site
 from cudalearn.sim.python import objects, screening
 from cudalearn.sim.python.refusal import Refusal, Type, describe
+from cudalearn.sim.symbols import NAMES
 
 Signature = tuple[tuple[Type, ...], Type | None]
 
 typing_context: ContextVar[Any] = ContextVar("typing_context")
 """Set while a kernel compiles. It answers from the rules, which in turn type device functions."""
 
-# The simulator inlines every call itself, and the real compiler takes neither of the others.
-_SKIPPED_PASSES = (passes.InlineInlinables, passes.WithLifting, passes.LiteralUnroll)
+# The simulator inlines every call itself, and the real compiler does not lift `with`.
+_SKIPPED_PASSES = (passes.InlineInlinables, passes.WithLifting)
+_MOST_NESTING = 8
 # Numba 0.60 has no error of its own for this.
 _UnsupportedBytecodeError = getattr(errors, "UnsupportedBytecodeError", errors.UnsupportedError)
 
@@ -50,6 +53,10 @@ class Typed:
     code: Any
     types: dict[str, Type]
     result: Type
+
+
+class _EndlessTypeError(Exception):
+    """Ends type inference, which would try again after a `Refusal`."""
 
 
 class _Constraints(typeinfer.ConstraintNetwork):
@@ -88,7 +95,11 @@ class Function:
         declared: list[Signature] | None = None,
         options: dict[str, Any] | None = None,
     ) -> None:
-        self.python, self.declared, self.options = python, declared or [], options or {}
+        self.python, self.declared, self.options = (
+            python,
+            [] if declared is None else declared,
+            options or {},
+        )
         self.site = Site.at(python.__code__.co_filename, python.__code__.co_firstlineno)
         self.parameter_names = list(inspect.signature(python).parameters)
         self.recursive = False
@@ -108,12 +119,20 @@ class Function:
             self._inferring[parameters] = inferer
         if result is None:
             raise Refusal(f"`{self.python.__name__}` calls itself on every path")
+        if _nesting(result) > _MOST_NESTING:
+            raise _EndlessTypeError(
+                f"each call of `{self.python.__name__}` nests its result deeper"
+            )
         return types.unliteral(result)
 
     def typed(self, parameters: tuple[Type, ...]) -> Typed:
         if parameters not in self._typed:
             try:
                 self._typed[parameters] = self._infer(typing_context.get(), parameters)
+            except _EndlessTypeError as error:
+                raise Refusal(str(error), "A function's result must have one type.").at(
+                    self.site
+                ) from None
             except (errors.NumbaError, _UnsupportedBytecodeError) as error:
                 location = getattr(error, "loc", None)
                 refusal = screening.translate(error)
@@ -159,12 +178,43 @@ class Function:
             **dict.fromkeys(("func_ir", "return_type", "typemap", "calltypes", "pipeline")),
         )
         passes.ExtractByteCode().run_pass(state)
-        manager = PassManager("simulator")
         standard = compiler.DefaultPassBuilder.define_untyped_pipeline(state).passes
-        manager.passes.extend(step for step in standard if step[0] not in _SKIPPED_PASSES)
-        manager.finalize()
-        manager.run(state)
+        steps = [step for step in standard if step[0] not in _SKIPPED_PASSES]
+        unrolling = [step[0] for step in steps].index(passes.LiteralUnroll)
+        _run(steps[:unrolling], state)
+        is_unrolled = _name_numbas_unroll(state.func_ir)
+        _run(steps[unrolling + (not is_unrolled) :], state)
         return state
+
+
+def _run(steps: list[Any], state: Any) -> None:
+    manager = PassManager("simulator")
+    manager.passes.extend(steps)
+    manager.finalize()
+    manager.run(state)
+
+
+def _name_numbas_unroll(code: Any) -> bool:
+    """Numba's pass knows only its own `literal_unroll`. Returns whether the code uses CUDA's."""
+    found = [
+        assignment.value
+        for block in code.blocks.values()
+        for assignment in block.find_insts(ir.Assign)
+        if isinstance(assignment.value, ir.Global | ir.FreeVar)
+    ]
+    for name in found:
+        if name.value is literal_unroll:
+            cure = "Import the GPU's own: from numba.cuda import literal_unroll."
+            raise Refusal("numba.literal_unroll is for the CPU", cure).at(site_of(name.loc))
+    found = [name for name in found if objects.simulated(name.value) is NAMES["literal_unroll"]]
+    for name in found:
+        name.value = literal_unroll
+    return bool(found)
+
+
+def _nesting(of: Type) -> int:
+    of = of.type if isinstance(of, types.Optional) else of
+    return 1 + max(map(_nesting, of), default=0) if isinstance(of, types.BaseTuple) else 0
 
 
 def _refuse_returned_views(code: Any, result: Type) -> None:

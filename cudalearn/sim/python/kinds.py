@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
+from numba.core.typeconv import Conversion
 from numba.np import numpy_support
 
 from cudalearn.sim.python.refusal import NotSimulated, Type
@@ -46,6 +47,27 @@ class Fields(types.Type):
         super().__init__(name)
 
 
+class _Bfloat16(types.Number):
+    bitwidth = 16
+
+    def can_convert_from(self, _context: Any, other: Type) -> Any:
+        if isinstance(other, types.Float | types.Integer):
+            return Conversion.safe if other.bitwidth == 8 else Conversion.unsafe
+        return None
+
+    def can_convert_to(self, _context: Any, other: Type) -> Any:
+        if isinstance(other, types.Float | types.Integer):
+            is_safe = isinstance(other, types.Float) and other.bitwidth > 16
+            return Conversion.safe if is_safe else Conversion.unsafe
+        return None
+
+    def unify(self, _context: Any, other: Type) -> Type:
+        return other if other in (types.float32, types.float64) else None
+
+
+BFLOAT16 = _Bfloat16("bfloat16")
+STRINGS = (types.CharSeq, types.UnicodeCharSeq)
+"""The elements of arrays of text. Such a value is a tuple of characters."""
 DIM3 = Fields("a triple with .x, .y and .z", tuple((axis, types.int32) for axis in "xyz"))
 GRID_GROUP = Fields("the grid", ())
 
@@ -54,13 +76,23 @@ def dtype_of(value: Type) -> np.dtype[Any]:
     value = types.unliteral(value)
     if isinstance(value, types.EnumMember):
         value = value.dtype
-    if not isinstance(value, (*SCALARS, types.Record)):
+    if value is BFLOAT16:
+        return np.dtype(np.uint16)
+    if not isinstance(value, (*SCALARS, *STRINGS, types.Record)):
         raise NotSimulated(f"values of type {value}")
     return np.dtype(numpy_support.as_dtype(value))
 
 
 def type_of_dtype(dtype: Any) -> Type:
-    return numpy_support.from_dtype(np.dtype(dtype))
+    dtype = np.dtype(dtype)
+    # ml_dtypes has the first. The second stands for a tensor's, since NumPy has none.
+    if dtype.name == "bfloat16" or dtype.names == ("bfloat16",):
+        return BFLOAT16
+    return numpy_support.from_dtype(dtype)
+
+
+def character_of(text: Type) -> Type:
+    return types.uint8 if isinstance(text, types.CharSeq) else types.uint32
 
 
 def element_type(specification: Type) -> Type | None:

@@ -24,9 +24,11 @@ from cudalearn.sim.python import objects
 from cudalearn.sim.python.builder import Builder, Unit
 from cudalearn.sim.python.functions import Typed, site_of
 from cudalearn.sim.python.kinds import SCALARS, Method
+from cudalearn.sim.python.observing import Observer
 from cudalearn.sim.python.refusal import NotSimulated, Refusal, Type, describe
 from cudalearn.sim.python.rules import attributes, calls, indexing, iteration, library
 from cudalearn.sim.python.rules.rule import Rule
+from cudalearn.sim.python.unassigned import Unassigned
 from cudalearn.sim.python.values import Value, View, blank, mapped, operands_of
 
 Given = tuple[Value, Type]
@@ -150,15 +152,28 @@ class _Lowering:
         for label in order:
             self._move_to(code.blocks[label].terminator)
             self.blocks[label] = builder.new_block()
+        watchers = self._watchers()
         builder.jump(self.blocks[order[0]])
         for label in order:
             builder.block = self.blocks[label]
             for statement in self._scheduled(code.blocks[label]):
                 self._move_to(statement)
+                for watcher in watchers:
+                    watcher.before(statement)
                 try:
                     self._statement(statement, code.blocks[label].terminator)
                 except Refusal as refusal:
                     raise refusal.at(builder.site) from None
+                for watcher in watchers:
+                    watcher.after(statement, self._operand)
+
+    def _watchers(self) -> list[Observer | Unassigned]:
+        if self.in_library:
+            return []
+        builder, python = self.builder, self.typed.function.python
+        names = {*python.__code__.co_varnames, *python.__code__.co_cellvars}
+        observers = [Observer(builder, python.__name__, names)] if builder.unit.is_observed else []
+        return [*observers, Unassigned(builder, self.typed.code.blocks, names)]
 
     def _move_to(self, statement: Any) -> None:
         if not self.in_library:
@@ -286,6 +301,13 @@ class _Lowering:
                 return self._call(node.fn, node.value)
             case "getitem":
                 return self._call(operator.getitem, node.value, node.index)
+            case "typed_getitem":  # `literal_unroll` takes a member that has the given type
+                (members, of), index = self._operand(node.value), self._operand(node.index)
+                alike = next(m for m, t in zip(members, of, strict=True) if t == node.dtype)
+                same = tuple(
+                    m if t == node.dtype else alike for m, t in zip(members, of, strict=True)
+                )
+                return indexing.pick(builder, same, builder.cast(*index, types.int64)), node.dtype
             case "static_getitem":
                 whole = self._operand(node.value)
                 if rule := indexing.static_item(whole[1], node.index):

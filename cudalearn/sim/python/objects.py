@@ -3,7 +3,7 @@
 import enum
 import importlib
 import sys
-from functools import cache, lru_cache
+from functools import lru_cache
 from operator import attrgetter
 from types import ModuleType
 from typing import Any
@@ -22,7 +22,7 @@ from cudalearn.sim.python.refusal import NotSimulated, Refusal, Type
 from cudalearn.sim.python.values import Value, View, number
 
 SIMULATED_CUDA = "cudalearn.sim.cuda"
-_TRIPLES = {
+TRIPLES = {
     "threadIdx": "thread_index",
     "blockIdx": "block_index",
     "blockDim": "block_shape",
@@ -30,13 +30,13 @@ _TRIPLES = {
 }
 
 
-@cache
+@lru_cache(1)
 def _counterparts(real: ModuleType, _loaded_modules: int) -> dict[int, Any]:
     simulated = importlib.import_module(SIMULATED_CUDA)
     found: dict[int, Any] = {id(real): simulated}
-    for path in ("random", *symbols.NAMES, *symbols.SYMBOLS):
+    for path in ("random", "types", "bfloat16", *symbols.NAMES, *symbols.SYMBOLS):
         try:
-            found[id(attrgetter(path)(real))] = attrgetter(path)(simulated)
+            found.setdefault(id(attrgetter(path)(real)), attrgetter(path)(simulated))
         except AttributeError:
             continue
     return found
@@ -47,7 +47,7 @@ def simulated(value: Any) -> Any:
     real = sys.modules.get("numba.cuda")
     if real is None or real.__name__ == SIMULATED_CUDA:
         return value
-    return _counterparts(real, len(vars(real))).get(id(value), value)
+    return _counterparts(real, len(vars(real)) + len(sys.modules)).get(id(value), value)
 
 
 def is_device_array(value: Any) -> bool:
@@ -74,7 +74,7 @@ def display_name(value: Any) -> str:
         return f"cuda.{value.__name__}"
     name = getattr(value, "__name__", type(value).__name__)
     for prefix, module in (("np", np), ("np.random", np.random)):
-        if vars(module).get(name) is value:
+        if callable(value) and vars(module).get(name) == value:
             return f"{prefix}.{name}"
     home = getattr(value, "__module__", None) or ""
     if home.startswith("cudalearn.sim"):
@@ -85,9 +85,11 @@ def display_name(value: Any) -> str:
 def type_of(value: Any) -> Type:
     value = simulated(value)
     if isinstance(value, symbols.DeviceOnly) and value.__name__ in symbols.POSITIONS.split():
-        return DIM3 if value.__name__ in _TRIPLES else types.int32
+        return DIM3 if value.__name__ in TRIPLES else types.int32
     if is_device_array(value):
         return array_type(value.dtype, value.shape, value.strides)
+    if isinstance(value, symbols.Absent):
+        raise NotSimulated(value.__name__)
     if isinstance(value, ModuleType):
         return types.Module(value)
     if isinstance(value, tuple):
@@ -113,14 +115,19 @@ def type_of(value: Any) -> Type:
 
 
 def _position(builder: Builder, name: str) -> Value:
-    if name in _TRIPLES:
-        return tuple(builder.position(_TRIPLES[name], I32, axis) for axis in range(3))
+    if name in TRIPLES:
+        return tuple(builder.position(TRIPLES[name], I32, axis) for axis in range(3))
     return builder.position("lane_index", I32) if name == "laneid" else np.int32(32)
 
 
 def _captured(builder: Builder, value: Any, name: str) -> View:
+    builder.unit.frozen((id(value), "kept alive"), lambda: value)
     is_on_device = is_device_array(value)
-    array = value if is_on_device else np.array(value, order="C")
+    array = (
+        value
+        if is_on_device
+        else builder.unit.frozen(id(value), lambda: np.array(value, order="C"))
+    )
     space: Space = "global" if is_on_device else "constant"
     address = builder.declare(
         id(value), lambda: Declared(name, space, array.dtype, array.shape, array)
@@ -142,6 +149,4 @@ def load(builder: Builder, value: Any, value_type: Type, name: str = "") -> Valu
     if isinstance(value, slice):
         bounds = (None if n is None else np.int64(n) for n in (value.start, value.stop, value.step))
         return views.make_slice(builder, *bounds)
-    if isinstance(value, bytes):
-        raise NotSimulated("bytes")
-    return str(value) if isinstance(value, str) else None
+    return value if isinstance(value, str | bytes) else None

@@ -18,6 +18,7 @@ class Refusal(errors.TypingError):
 
     kind = "compile-error"
     verdict = "does not compile"
+    real_classes: tuple[type[Exception], ...] = (errors.TypingError,)
 
     def __init__(self, problem: str, cure: str = "") -> None:
         super().__init__(problem)
@@ -33,10 +34,19 @@ class Refusal(errors.TypingError):
     def finding(self, kernel: str) -> Finding:
         evidence = [("called from" if k else "", site) for k, site in enumerate(self.sites)]
         message = compose(f"Kernel `{kernel}` {self.verdict}: {self.problem}", evidence, self.cure)
-        return Finding(self.kind, "error", self.sites[0], message.rstrip())
+        return Finding(
+            self.kind, "error", self.sites[0], message.rstrip(), classes=self.real_classes
+        )
+
+
+class Mismatch(Refusal):
+    """The arguments do not suit the function."""
+
+    real_classes = (errors.TypingError, TypeError)
 
 
 class NotSimulated(Refusal):
+    real_classes = ()
     kind = "not-simulated"
     verdict = "is not simulated"
 

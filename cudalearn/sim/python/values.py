@@ -12,7 +12,7 @@ from numba.core import types
 
 from cudalearn.sim.ir.operations import Stray
 from cudalearn.sim.ir.program import Operand, Register
-from cudalearn.sim.python.kinds import SCALARS, Fields, Method, dtype_of
+from cudalearn.sim.python.kinds import SCALARS, STRINGS, Fields, Method, character_of, dtype_of
 from cudalearn.sim.python.refusal import Type
 
 Value = Any
@@ -71,6 +71,8 @@ def blank(of: Type) -> Value:
     if isinstance(of, types.Array | types.Record):
         axes = (ZERO,) * getattr(of, "ndim", 0)
         return View(ZERO, axes, axes, (NO_STRAY,))
+    if isinstance(of, STRINGS):
+        return (blank(character_of(of)),) * of.count
     if isinstance(of, types.Optional):
         return np.False_, blank(of.type)
     if isinstance(of, types.BaseTuple | Fields):

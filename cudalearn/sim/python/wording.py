@@ -10,6 +10,8 @@ WORDING = Wording(
     missing_fence="Nothing orders two blocks. A lock, flag or counter hands data over only if "
     "cuda.threadfence()\ncomes between the access and the atomic that signals, and the other block "
     "checks its own atomic's\nresult. Or split the work into two launches.",
+    missing_readers_fence="The atomic says that the data is ready, but a GPU may still answer the "
+    "read from an\nolder copy. Put cuda.threadfence() between the atomic and the read.",
     between_blocks="Nothing orders two blocks, and cuda.syncthreads() cannot. Write to a second "
     f"array, or\nsplit the work into two launches. {_ADD_ATOMICALLY}",
     within_one_line="Nothing orders the two. Read into a variable, call cuda.syncthreads(), then "
@@ -24,10 +26,14 @@ WORDING = Wording(
     unwritten={
         "global": "cuda.device_array does not clear memory. Write the element first, or start from"
         "\ncuda.to_device(np.zeros(...)).",
+        "host": "Managed and mapped memory is not cleared. Write the element first, as with "
+        "array[:] = 0.",
         "shared": "Shared memory starts with leftovers. Write every element that will be read, "
         "padding included,\nand put cuda.syncthreads() between the writes and the reads.",
         "local": "A local array starts with leftovers. Write each element before you read it.",
     },
+    unassigned="Python would raise UnboundLocalError, and a GPU carries on with any value. Give "
+    "the\nvariable a value before the `if` or the loop that sets it.",
     outside_global_array="If this thread has no\nwork to do, guard the access with an `if`. If it "
     "has, its index is wrong.",
     outside_declared_array="Check the index against the declared shape.",
@@ -44,4 +50,6 @@ WORDING = Wording(
     "even the\nthread's own. Use square brackets for elements that change.",
     partial_warp="Move the call out of the branch so that the whole warp makes it,\nor give it a "
     "mask of just the lanes that do, from cuda.ballot_sync before the branch.",
+    silent_exception="A GPU ends the thread here without a word, and the rest of its work is never "
+    "done. With\n@cuda.jit(debug=True, opt=False) the launch raises the exception.",
 )

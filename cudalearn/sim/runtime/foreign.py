@@ -1,23 +1,49 @@
 """Copies of arrays that live on a real GPU, so that `explain` can simulate a launch on them."""
 
 import importlib
+import weakref
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
-from cudalearn.sim.allocation import Allocation, Window, allocate, contiguous_strides, extent
+from cudalearn.sim.allocation import (
+    Allocation,
+    Window,
+    allocate,
+    contiguous_strides,
+    extent,
+    merged_spans,
+)
+from cudalearn.sim.runtime.borrowing import can_be_borrowed
 
 _ALIGNMENT = 256
+_EXPORTED: "weakref.WeakSet[Allocation]" = weakref.WeakSet()
+"""Ours whose addresses a program has asked for."""
 
 
 def is_foreign(value: Any) -> bool:
-    return hasattr(type(value), "__cuda_array_interface__")
+    """Whether it lives on a GPU, or describes memory of ours, without being one of our arrays."""
+    described = hasattr(
+        type(value), "__cuda_array_interface__"
+    ) or "__cuda_array_interface__" in getattr(value, "__dict__", ())
+    return described and not hasattr(type(value), "window") and not can_be_borrowed(value)
+
+
+def interface_of(window: Window) -> dict[str, Any]:
+    _EXPORTED.add(window.allocation)
+    array = window.array
+    interface = array.__array_interface__ | {"version": 3, "stream": None}
+    return interface | {"data": (array.ctypes.data if array.size else 0, False)}
 
 
 def _layout(array: Any) -> tuple[int, tuple[int, ...], tuple[int, ...], np.dtype[Any]]:
     interface = array.__cuda_array_interface__
-    dtype = np.dtype(array.dtype if interface["typestr"][1] == "V" else interface["typestr"])
+    is_record = interface["typestr"][1] == "V"
+    dtype = np.dtype(
+        getattr(array, "dtype", interface.get("descr")) if is_record else interface["typestr"]
+    )
     shape = tuple(interface["shape"])
     strides = interface.get("strides") or contiguous_strides(shape, dtype.itemsize)
     return interface["data"][0], shape, tuple(strides), dtype
@@ -37,17 +63,13 @@ class ForeignArrays:
         self._regions: list[tuple[int, int, Allocation]] = []
 
     def _region(self, low: int, high: int) -> tuple[int, Allocation] | None:
-        return next(((a, found) for a, b, found in self._regions if a <= low and high <= b), None)
+        ours = ((*byte_bounds(each.data), each) for each in list(_EXPORTED))
+        regions = (*self._regions, *ours)
+        return next(((a, found) for a, b, found in regions if a <= low and high <= b), None)
 
     def adopt(self, arrays: Iterable[Any]) -> None:
-        spans = sorted(span for span in map(_addresses, arrays) if not self._region(*span))
-        merged: list[list[int]] = []
-        for low, high in spans:
-            if merged and low < merged[-1][1]:
-                merged[-1][1] = max(merged[-1][1], high)
-            else:
-                merged.append([low, high])
-        for low, high in merged:
+        spans = (span for span in map(_addresses, arrays) if not self._region(*span))
+        for low, high in merged_spans(spans):
             start = low - low % _ALIGNMENT
             allocation = allocate(high - start, self._owner, written=True)
             if high > low:

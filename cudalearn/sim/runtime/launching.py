@@ -3,11 +3,12 @@
 from typing import Any, NamedTuple
 
 from cudalearn.sim.allocation import Window
+from cudalearn.sim.engine.breakpoints import Breakpoints
 from cudalearn.sim.engine.launch import carry_out
 from cudalearn.sim.engine.run import Run
 from cudalearn.sim.ir.program import Declared, Program
 from cudalearn.sim.records import Dim3, LaunchRecord
-from cudalearn.sim.runtime import snapshots, timeline
+from cudalearn.sim.runtime import replays, snapshots, timeline
 from cudalearn.sim.runtime.session import Session
 from cudalearn.sim.runtime.tuples import leaves
 
@@ -36,15 +37,19 @@ def launch(
         program.name, setup.grid, setup.block, program.sources, *source, shared_bytes
     )
     if session.tracing:
-        record.touches, record.steps = [], []
+        record.touches = []
     queues, queue = session.queues, session.queue(setup.stream)
     queues.host_time += timeline.LAUNCH_CALL_SECONDS
     queues.begin(queue)
-    run = Run(
-        program, record, list(leaves(arguments)), captured, setup.dynamic_bytes, session.loop_steps
-    )
+    values = list(leaves(arguments))
+    run = Run(program, record, values, captured, setup.dynamic_bytes, session.loop_steps)
+    if session.replays:
+        for earlier in session.launches[-1:]:
+            earlier.replay = None
+        record.replay = replays.prepared(program, record, values, captured, setup.dynamic_bytes)
     memories = run.arrays.globals
     for allocation, memory in memories.items():
+        allocation.find_host_writes()
         memory.streams = queues.watch(
             queue, allocation, f"kernel `{program.name}`", program.wording
         )
@@ -52,7 +57,8 @@ def launch(
         session.launches.append(record)
     with snapshots.taken(session, record, arguments, captured.values(), memories):
         if not session.skips_kernels:
-            carry_out(run)
+            stops = "breakpoint" in program.features and session.stops_at_breakpoints
+            carry_out(run, Breakpoints(run) if stops else None)
     for allocation in memories:
         allocation.forget_unwritten_if_full()
     session.note(queues.occupy(queue, "kernel", program.name, *timeline.kernel_cost(record)))

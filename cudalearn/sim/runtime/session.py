@@ -1,5 +1,6 @@
 """One simulated GPU, and the record of what was done on it."""
 
+import os
 import sys
 import threading
 import warnings
@@ -45,6 +46,9 @@ class Session:
         self, *, recording: bool = False, isolated: bool = False, tracing: bool = False
     ) -> None:
         self.recording, self.isolated, self.tracing = recording, isolated, tracing
+        self.replays = False
+        """Whether the last launch can be run again, for a picture of one block."""
+        self.stops_at_breakpoints = os.environ.get("PYTHONBREAKPOINT") != "0"
         self.skips_kernels = False
         """Set to see whether a host function's result depends on its kernels at all."""
         self.loop_steps: int | None = None
@@ -84,10 +88,7 @@ class Session:
         if not self.isolated or original.owner is self:
             return window
         if original not in self._copies:
-            unwritten = None if original.unwritten is None else original.unwritten.copy()
-            self._copies[original] = Allocation(
-                original.data.copy(), unwritten, original.kind, self
-            )
+            self._copies[original] = original.copy(self)
         return replace(window, allocation=self._copies[original])
 
     def note(self, span: Span) -> None:

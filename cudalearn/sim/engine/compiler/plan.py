@@ -32,7 +32,12 @@ from cudalearn.sim.records import COUNTERS
 
 CONDITION = 0
 """The uniform that holds a condition on which all lanes agree."""
-_OUTSIDE_SEGMENTS = (*operations.ACCESSES, *operations.EFFECTS, operations.NUMPY)
+_OUTSIDE_SEGMENTS = (
+    *operations.ACCESSES,
+    *operations.EFFECTS,
+    *operations.DEBUGGING,
+    operations.NUMPY,
+)
 
 
 class Store(NamedTuple):
@@ -236,7 +241,7 @@ class Plan:
         if isinstance(end, Branch):
             step.kind = Do.BRANCH
         elif isinstance(end, Exit | Return):
-            step.kind = Do.EXIT if isinstance(end, Exit) and not end.exception else Do.ASK_PYTHON
+            step.kind = Do.EXIT if isinstance(end, Exit) else Do.ASK_PYTHON
         elif isinstance(end, LoopEdge) and end.loop is not None:
             step.kind = Do.ENTER_LOOP if end.entering else Do.REPEAT_LOOP
             step.loop = self.loops.setdefault(end.loop, len(self.loops))

@@ -24,7 +24,7 @@ def release(m: Machine, f: Frame, leader: Step) -> None:
         total += f.lanes_parked[f.steps[twin].successor]
         twin = f.steps[twin].twin
     is_grid = leader.kind == Do.GRID_BARRIER
-    if not total or (is_grid and total < m.blocks * m.block_threads):
+    if not total or (is_grid and not _holds_the_grid(m, total)):
         return
     order, passed, earliest = m.order, 0, m.order.now
     for block in range(m.blocks):
@@ -47,8 +47,19 @@ def release(m: Machine, f: Frame, leader: Step) -> None:
     advance_time(m)
 
 
+def _holds_the_grid(m: Machine, arrived: int) -> bool:
+    """Threads may have ended, but not a block's first: on a GPU it signals for the block."""
+    for block in range(m.blocks):
+        if not m.alive[block * m.warps_per_block] & 1:
+            return False
+    for warp in range(m.warps):
+        arrived -= count_lanes(m.alive[warp])
+    return arrived == 0
+
+
 def _pass(m: Machine, f: Frame, leader: Step, first: int, arrived: int) -> None:
-    if arrived < m.block_threads and not f.reported[leader.number] & 1:
+    is_short = leader.kind == Do.BARRIER and arrived < m.block_threads
+    if is_short and not f.reported[leader.number] & 1:
         f.reported[leader.number] |= 1
         warp = first
         while count_lanes(m.alive[warp]) == 32:

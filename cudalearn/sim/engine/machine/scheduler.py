@@ -55,8 +55,6 @@ def _enter(m: Machine, f: Frame, rank: int) -> None:
     f.at = f.first_steps[rank]
     f.warp_runs[rank] += f.count
     f.lane_runs[rank] += f.lanes
-    if m.traces_blocks:
-        notify(m, Happening.ENTERED_BLOCK, f.at, 0, rank)
     m.fuel -= f.count
     if m.fuel < 0:
         notify(m, Happening.OUT_OF_FUEL, f.at, 0, 0)

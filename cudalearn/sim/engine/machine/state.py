@@ -43,7 +43,6 @@ class Happening(IntEnum):
     OUT_OF_LINKS = auto()
     OUT_OF_TIME = auto()
     ASKED = auto()
-    ENTERED_BLOCK = auto()  # value: its rank
     CHECK_FAILED = auto()
     ACCESSED = auto()
     MET_ARRAY = auto()  # value: its number
@@ -216,7 +215,6 @@ class Machine(Struct):
     identity_shift: int
     counters: Span[int]
     # What Python wants to hear of
-    traces_blocks: int
     traces_accesses: int
     hands_over: int
     loop_steps: int

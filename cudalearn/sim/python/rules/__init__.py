@@ -6,9 +6,11 @@ tests/sim/language holds that table to the real compiler.
 
 from cudalearn.sim.python.rules import (  # noqa: F401  (importing registers the rules)
     array_functions,
+    bfloat16,
     device,
     indexing,
     iteration,
+    libdevice,
     maths,
     operators,
     python_builtins,

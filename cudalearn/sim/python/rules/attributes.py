@@ -8,8 +8,8 @@ from types import ModuleType
 import numpy as np
 from numba.core import types
 
-from cudalearn.sim import symbols
 from cudalearn.sim.python import numbers, objects, views
+from cudalearn.sim.python.builder import Builder
 from cudalearn.sim.python.kinds import (
     GRID_GROUP,
     NUMBERS,
@@ -22,6 +22,7 @@ from cudalearn.sim.python.kinds import (
 from cudalearn.sim.python.refusal import NO_ALLOCATION, NotSimulated, Refusal, Type, describe
 from cudalearn.sim.python.rules import array_functions, indexing, iteration, synchronisation
 from cudalearn.sim.python.rules.rule import Rule, computed, known, unsuitable
+from cudalearn.sim.python.values import Value
 
 
 def _method(owner: Type, name: str, rule: Callable[..., Rule]) -> Rule:
@@ -39,13 +40,16 @@ def _of_module(module: ModuleType, name: str) -> Rule:
     label = "cuda" if module.__name__ == objects.SIMULATED_CUDA else module.__name__
     try:
         value = getattr(module, name)
-    except AttributeError as error:
-        partly_covered = module in (symbols.NAMES["libdevice"], symbols.NAMES["fp16"])
-        if partly_covered or isinstance(error, symbols.NotSimulatedError):
-            raise NotSimulated(f"{label}.{name}") from None
+    except AttributeError:
         raise _unknown(label, name, dir(module)) from None
     result = objects.type_of(value)
-    return Rule(result, lambda builder, _: objects.load(builder, value, result, name))
+
+    def emit(builder: Builder, _: Value) -> Value:
+        return objects.load(
+            builder, builder.unit.frozen((module, name), lambda: value), result, name
+        )
+
+    return Rule(result, emit)
 
 
 def _of_array(array: Type, name: str) -> Rule:

@@ -4,6 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from functools import lru_cache, partial
+from itertools import product
 from typing import Any
 
 from numba.core import errors, types, typing
@@ -13,6 +14,7 @@ from cudalearn.sim.python.functions import Function, function_of, is_dispatcher
 from cudalearn.sim.python.kinds import Method, Thing
 from cudalearn.sim.python.refusal import (
     NO_ALLOCATION,
+    Mismatch,
     NotSimulated,
     Refusal,
     Type,
@@ -28,6 +30,17 @@ _VALID_BUT_NOT_SIMULATED = {
     *(f"np.{name}" for name in "nditer fill_diagonal isscalar iscomplex isreal angle".split()),
     *(f"np.{name}" for name in "iscomplexobj isrealobj broadcast_shapes".split()),
 }
+_NUMBAS_OWN = (
+    *"builtins math cmath _operator operator random time heapq numpy None".split(),
+    *(
+        f"numba.{cuda}{part}"
+        for cuda in ("", "cuda.")
+        for part in "core cpython misc np typed".split()
+    ),
+)
+"""The modules whose functions Numba itself has taught to compile for the CPU."""
+_TARGETS = ("cuda", "CUDA", "gpu", "GPU", "generic")
+"""Of overloads, from the most specific."""
 _MAKE_ARRAYS = (
     "zeros ones empty full array asarray arange linspace copy cumsum sort where stack".split()
 )
@@ -94,7 +107,16 @@ def _bound(
     )
 
 
-def choose_signature(function: Function, given: tuple[Type, ...]) -> tuple[Type, ...]:
+def _cannot_be_passed(given: Type, wanted: Type) -> bool:
+    """A kernel's own code may drop a fraction or an imaginary part, but a launch may not."""
+    families = (types.Integer, types.Float, types.Complex)
+    ranks = [k for of in (given, wanted) for k, kind in enumerate(families) if isinstance(of, kind)]
+    return len(ranks) == 2 and ranks[0] > ranks[1]
+
+
+def choose_signature(
+    function: Function, given: tuple[Type, ...], is_inlined: bool = True
+) -> tuple[Type, ...]:
     if not function.declared:
         return given
     cases = [typing.signature(types.none, *parameters) for parameters, _ in function.declared]
@@ -102,10 +124,18 @@ def choose_signature(function: Function, given: tuple[Type, ...]) -> tuple[Type,
         types.unliteral(getattr(t, "type", t) if isinstance(t, types.Optional) else t)
         for t in given
     )
-    if (found := stock_context().resolve_overload(function.python, cases, plain, {})) is None:
-        raise Refusal(
-            f"the signature of `{function.python.__name__}` asks for "
-            f"{listed(function.declared[0][0])}, "
+    try:
+        resolve_overload = partial(stock_context().resolve_overload, allow_ambiguous=is_inlined)
+        found = resolve_overload(function.python, cases, plain, {})
+    except (TypeError, errors.NumbaError):
+        raise Mismatch(
+            f"several signatures of `{function.python.__name__}` suit {listed(given)} equally well",
+            "Convert the arguments, or add a signature for these types.",
+        ) from None
+    if found is None or (not is_inlined and any(map(_cannot_be_passed, plain, found.args))):
+        wanted = function.declared[0][0] if found is None else found.args
+        raise Mismatch(
+            f"the signature of `{function.python.__name__}` asks for {listed(wanted)}, "
             f"but it was given {listed(given)}",
             "Convert the arguments, or drop the signature so that Numba works out the types.",
         )
@@ -144,19 +174,28 @@ def _device_call(
     return Rule(rule.result, emit)
 
 
+def _templates_of(thing: Any) -> list[Any]:
+    """What a program has told Numba about a function or class of its own."""
+    if f"{getattr(thing, '__module__', None)}.".startswith(tuple(f"{m}." for m in _NUMBAS_OWN)):
+        return []
+    modules = ("numba.core.typing.templates", "numba.cuda.typing.templates")
+    registries = (getattr(sys.modules.get(module), "builtin_registry", None) for module in modules)
+    return [
+        template
+        for registry in filter(None, registries)
+        for target, function_type in registry.globals
+        for template in (getattr(function_type, "templates", ()) if target is thing else ())
+    ]
+
+
 def _overload_of(callee: Thing, arguments: tuple[Type, ...], keywords: dict[str, Type]) -> Any:
     """The Python body of a learner's own `@overload` or `@register_jitable` function."""
-    if not inspect.isfunction(callee.thing) or str(callee.thing.__module__).startswith(
-        ("numba.", "numpy")
-    ):
-        return None
-    for name in ("numba.core.typing.templates", "numba.cuda.typing.templates"):
-        registry = getattr(sys.modules.get(name), "builtin_registry", None)
-        for target, function_type in registry.globals if registry else ():
-            for template in function_type.templates if target is callee.thing else ():
-                overload = getattr(template, "_overload_func", None)
-                if overload and (python := overload(*map(types.unliteral, arguments), **keywords)):
-                    return python
+    templates = [t for t in _templates_of(callee.thing) if hasattr(t, "_overload_func")]
+    for target, template in product(_TARGETS, templates):
+        if template.metadata.get("target", "generic") == target and (
+            python := template._overload_func(*map(types.unliteral, arguments), **keywords)
+        ):
+            return python
     return None
 
 
@@ -164,7 +203,8 @@ def _refusal_for(callee: Thing) -> Refusal:
     thing, name = callee.thing, callee.name
     home = getattr(thing, "__module__", None) or ""
     made_by_numba = type(thing).__module__.startswith("numba.")
-    if name in _VALID_BUT_NOT_SIMULATED or made_by_numba or home.startswith("numba.cuda.libdevice"):
+    is_extension = any(not hasattr(t, "_overload_func") for t in _templates_of(thing))
+    if name in _VALID_BUT_NOT_SIMULATED or made_by_numba or is_extension:
         return NotSimulated(name)
     if name.startswith("cuda."):
         return Refusal(

@@ -145,10 +145,18 @@ def _compare_and_swap(array: Type, old: Type, value: Type) -> Rule:
     return Rule(rule.result, emit)
 
 
-@rule_for(*symbols.LOADS.split())
-def _hinted_load(array: Type, i: Type) -> Rule:
+def _hinted_load(is_volatile: bool, array: Type, i: Type) -> Rule:
     _element_index("a cache hint", array, i)
-    return indexing.get_item(array, i)
+
+    def emit(builder: Builder, view: Value, index: Value) -> Value:
+        element = indexing.subscript(builder, view, array, index, i)
+        return indexing.read(builder, element, array.dtype, is_volatile=is_volatile)
+
+    return Rule(indexing.indexed_type(array, i), emit)
+
+
+for _hint in symbols.LOADS.split():
+    rule_for(_hint)(partial(_hinted_load, _hint in ("ldcg", "ldcv")))
 
 
 @rule_for(*symbols.STORES.split())
@@ -159,13 +167,17 @@ def _hinted_store(array: Type, i: Type, value: Type) -> Rule:
 
 def _vector(element: Type, count: int, *values: Type) -> Rule:
     name = f"{element}x{count}"
-    if any(isinstance(value, Fields) for value in values):
-        raise NotSimulated("making a vector from vectors")
     result = Fields(name, tuple((axis, element) for axis in "xyzw"[:count]))
-    parameters = best_match(f"cuda.{name}", [[element] * count], *values)
-    return Rule(result, lambda _, *parts: parts, parameters)
+    parts = [part for v in values for part in (v.fields.values() if isinstance(v, Fields) else [v])]
+    best_match(f"cuda.{name}", [[element] * count], *parts)
+
+    def emit(builder: Builder, *given: Value) -> Value:
+        numbers = (x for value in given for x in (value if type(value) is tuple else [value]))
+        return tuple(builder.cast(*pair, element) for pair in zip(numbers, parts, strict=True))
+
+    return Rule(result, emit)
 
 
-for _element in symbols.VECTOR_ELEMENTS.split():
+for _element in symbols.VECTOR_ELEMENTS:
     for _count in range(1, 5):
         rule_for(f"{_element}x{_count}")(partial(_vector, getattr(types, _element), _count))

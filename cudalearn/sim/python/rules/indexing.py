@@ -11,7 +11,7 @@ from cudalearn.sim.ir.program import Access
 from cudalearn.sim.python import numbers, views
 from cudalearn.sim.python.builder import Builder
 from cudalearn.sim.python.functions import is_dispatcher
-from cudalearn.sim.python.kinds import DIM3, Thing, dtype_of, present
+from cudalearn.sim.python.kinds import DIM3, STRINGS, Thing, character_of, dtype_of, present
 from cudalearn.sim.python.refusal import NO_ALLOCATION, NotSimulated, Refusal, Type, describe
 from cudalearn.sim.python.rules import library
 from cudalearn.sim.python.rules.rule import (
@@ -40,15 +40,25 @@ def _complex_parts(builder: Builder, view: Value, of: Type) -> list[Value]:
     return [field(builder, view, start, part) for start in (0, part.bitwidth // 8)]
 
 
-def read(builder: Builder, view: Value, of: Type, is_read_only: bool = False) -> Value:
+def _characters(builder: Builder, view: Value, of: Type) -> list[Value]:
+    character = character_of(of)
+    return [field(builder, view, k * character.bitwidth // 8, character) for k in range(of.count)]
+
+
+def read(
+    builder: Builder, view: Value, of: Type, is_read_only: bool = False, is_volatile: bool = False
+) -> Value:
     """The value at a view. Records and arrays stay views until a number is taken from them."""
     if isinstance(of, types.Record | types.Array):
         return view
     if isinstance(of, types.Complex):
         parts = _complex_parts(builder, view, of)
         return Complex(*(read(builder, part, of.underlying_float) for part in parts))
+    if isinstance(of, STRINGS):
+        return tuple(read(builder, c, character_of(of)) for c in _characters(builder, view, of))
     builder.charge()
-    (value,) = views.access(builder, view, Access("load", dtype_of(of), is_read_only=is_read_only))
+    how = Access("load", dtype_of(of), is_read_only=is_read_only, is_volatile=is_volatile)
+    (value,) = views.access(builder, view, how)
     if of == types.float64:
         builder.unit.float64_by_choice.append(value)
     return value
@@ -65,6 +75,9 @@ def write(builder: Builder, view: Value, of: Type, value: Value) -> None:
     elif isinstance(of, types.Complex):
         for part, number in zip(_complex_parts(builder, view, of), value, strict=True):
             write(builder, part, of.underlying_float, number)
+    elif isinstance(of, STRINGS):
+        for place, character in zip(_characters(builder, view, of), value, strict=True):
+            write(builder, place, character_of(of), character)
     else:
         builder.charge()
         views.access(builder, view, Access("store", dtype_of(of)), value)

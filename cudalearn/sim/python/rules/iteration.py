@@ -4,6 +4,7 @@ import operator
 from functools import partial, reduce
 
 import numpy as np
+from numba import literal_unroll
 from numba.core import types
 
 from cudalearn.sim.ir.program import I64, Block, Register
@@ -117,6 +118,11 @@ def unroll(span: Type) -> Rule:
             f"unroll needs a range, not {describe(span)}", "Write for k in unroll(range(...))."
         )
     return Rule(span, lambda _, value: value)
+
+
+@rule_for(literal_unroll, "literal_unroll")
+def _literal_unroll(container: Type) -> Rule:
+    return Rule(container, lambda _, value: value)
 
 
 @rule_for(iter)

@@ -8,10 +8,10 @@ import numpy as np
 from numba.core import types
 from numba.np.numpy_support import ufunc_find_matching_loop
 
-from cudalearn.sim.ir.operations import COMPARISONS, FUNCTIONS
-from cudalearn.sim.python import numbers
+from cudalearn.sim.ir.operations import COMPARISONS
+from cudalearn.sim.python import bfloats, numbers
 from cudalearn.sim.python.builder import Builder
-from cudalearn.sim.python.kinds import NUMBERS
+from cudalearn.sim.python.kinds import BFLOAT16, NUMBERS
 from cudalearn.sim.python.numbers import Emitter, applying, in_double
 from cudalearn.sim.python.refusal import NO_ALLOCATION, NotSimulated, Refusal, Type
 from cudalearn.sim.python.rules import library
@@ -25,7 +25,6 @@ from cudalearn.sim.python.rules.rule import (
     unsuitable,
 )
 from cudalearn.sim.python.values import Complex, Value
-from cudalearn.sim.symbols import SYMBOLS
 
 F16, F32, F64, I32 = types.float16, types.float32, types.float64, types.int32
 _INTEGERS = [getattr(types, f"{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -33,6 +32,7 @@ _REAL = [(types.int64,), (types.uint64,), (F32,), (F64,)]
 _PAIRS = [(F32, F32), (F64, F64)]
 _INTEGER_PAIRS = [(types.int64,) * 2, (types.uint64,) * 2]
 
+_ALSO_IN_BFLOAT16 = "trunc ceil floor sqrt log log10 cos sin tanh exp exp2".split()
 _TESTS = {"isnan": numbers.is_nan, "isinf": numbers.is_infinite, "isfinite": numbers.is_finite}
 _COMPOSED: dict[str, Emitter] = {
     **_TESTS,
@@ -40,6 +40,7 @@ _COMPOSED: dict[str, Emitter] = {
     "fabs": applying("abs"),
     "gamma": applying("tgamma"),
     "fdivide": applying("div"),
+    "exp10": in_double(lambda b, x: b("pow", 10, x)),
     "modf": numbers.split_fraction,
     "degrees": in_double(lambda b, x: b("mul", x, 180 / math.pi)),
     "radians": in_double(lambda b, x: b("mul", x, math.pi / 180)),
@@ -64,12 +65,14 @@ _UFUNC_COMPARISONS = dict(
 )
 
 
-def _emitter(name: str) -> Emitter:
+def emitter_of(name: str) -> Emitter:
     return _COMPOSED.get(name) or applying(name)
 
 
 def _real(name: str, candidates: list[tuple[Type, ...]], *arguments: Type) -> Rule:
     """A real function. Unlike Python's, `math.floor` and `math.ceil` give floats."""
+    if arguments == (BFLOAT16,) and name in _ALSO_IN_BFLOAT16:
+        return computed(BFLOAT16, bfloats.through_float32(emitter_of(name)), None, 1)
     parameters = best_match(f"math.{name}", candidates, *arguments)
     if isinstance(parameters[0], types.Integer):
         parameters = (F64,) * len(parameters)
@@ -80,7 +83,7 @@ def _real(name: str, candidates: list[tuple[Type, ...]], *arguments: Type) -> Ru
         return by_numpy(getattr(np, name), result, parameters, 1)
     result = types.boolean if name in _TESTS else result
     return computed(
-        types.UniTuple(result, 2) if name == "modf" else result, _emitter(name), parameters, 1
+        types.UniTuple(result, 2) if name == "modf" else result, emitter_of(name), parameters, 1
     )
 
 
@@ -108,7 +111,22 @@ def _complex(name: str, z: Type) -> Rule:
         result = types.UniTuple(real, 2)
         return computed(result, lambda b, z: (b("hypot", *z), _phase(b, z)), [parameter])
     function = getattr(np, f"arc{name[1:]}" if name.startswith("a") else name)
+    if name == "exp":
+        function = _exp
     return by_numpy(function, types.boolean if name in _TESTS else parameter, [parameter], 1)
+
+
+@rule_for(cmath.log)
+def _log(z: Type, base: Type | None = None) -> Rule:
+    if base is None:
+        return _complex("log", z)
+    parameters = best_match("cmath.log", [(types.complex64,) * 2, (types.complex128,) * 2], z, base)
+    return by_numpy(lambda x, y: np.log(x) / np.log(y), parameters[0], parameters, 1)
+
+
+def _exp(z: np.ndarray) -> np.ndarray:
+    """Where C leaves the signs of the zeros open, Numba makes them positive."""
+    return np.where((z.real == -np.inf) & ~np.isfinite(z.imag), 0, np.exp(z))
 
 
 def _phase(builder: Builder, z: Complex) -> Value:
@@ -116,7 +134,7 @@ def _phase(builder: Builder, z: Complex) -> Value:
 
 
 for _name in (
-    "acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp log log10 sqrt "
+    "acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp log10 sqrt "
     "isnan isinf isfinite phase polar"
 ).split():
     rule_for(getattr(cmath, _name))(partial(_complex, _name))
@@ -125,7 +143,16 @@ for _name in (
 @rule_for(cmath.rect)
 def _rect(r: Type, phi: Type) -> Rule:
     def rectangular(b: Builder, length: Value, angle: Value) -> Complex:
-        return Complex(b("mul", length, b("cos", angle)), b("mul", length, b("sin", angle)))
+        is_lost, is_endless = b("not", numbers.is_finite(b, angle)), numbers.is_infinite(b, length)
+
+        def along(function: str, if_lost: Value) -> Value:
+            share = b(function, angle)
+            is_axis = b("and", b("eq", share, 0), is_endless)
+            part = b("select", is_axis, b("div", share, length), b("mul", share, length))
+            part = b("select", b("and", is_lost, is_endless), if_lost, part)
+            return b("select", b("and", is_lost, b("eq", length, 0)), 0.0, part)
+
+        return Complex(along("cos", length), along("sin", angle))
 
     return computed(
         types.complex128, rectangular, best_match("cmath.rect", [(F64, F64)], r, phi), 1
@@ -159,7 +186,7 @@ def _ufunc_emitter(name: str) -> Emitter:
     if name.startswith("logical_"):
         operation = name.removeprefix("logical_")
         return lambda b, *operands: b(operation, *(numbers.truth(b, x) for x in operands))
-    return numbers.conjugate if name == "conjugate" else _emitter(_IR_NAMES.get(name, name))
+    return numbers.conjugate if name == "conjugate" else emitter_of(_IR_NAMES.get(name, name))
 
 
 for _name in (
@@ -183,32 +210,27 @@ def _intrinsic(
     return computed(result, function, parameters, 2 if name.endswith("fma") else 1)
 
 
-def _declare(
+def declare(
     name: str, function: Emitter, candidates: list[tuple[Type, ...]], result: Type = None
 ) -> None:
     rule_for(name)(partial(_intrinsic, name, function, candidates, result))
 
 
-_declare("popc", applying("popcount"), [(t,) for t in _INTEGERS])
-_declare("clz", applying("leading_zeros"), [(t,) for t in _INTEGERS])
-_declare("ffs", numbers.first_set_bit, [(t,) for t in _INTEGERS], types.uint32)
-_declare("brev", applying("reverse_bits"), [(types.uint32,), (types.uint64,)])
-_declare("cbrt", applying("cbrt"), [(F32,), (F64,)])
-_declare("fma", applying("fma"), [(F32,) * 3, (F64,) * 3])
-_declare("fp16.hfma", applying("fma"), [(F16,) * 3])
+declare("popc", applying("popcount"), [(t,) for t in _INTEGERS])
+declare("clz", applying("leading_zeros"), [(t,) for t in _INTEGERS])
+declare("ffs", numbers.first_set_bit, [(t,) for t in _INTEGERS], types.uint32)
+declare("brev", applying("reverse_bits"), [(types.uint32,), (types.uint64,)])
+declare("cbrt", applying("cbrt"), [(F32,), (F64,)])
+declare("fma", applying("fma"), [(F32,) * 3, (F64,) * 3])
+declare("fp16.hfma", applying("fma"), [(F16,) * 3])
 for _name in COMPARISONS:
-    _declare(f"fp16.h{_name}", applying(_name), [(F16, F16)], types.boolean)
+    declare(f"fp16.h{_name}", applying(_name), [(F16, F16)], types.boolean)
 for _name in "add sub mul div max min".split():
-    _declare(f"fp16.h{_name}", applying(_name), [(F16, F16)])
+    declare(f"fp16.h{_name}", applying(_name), [(F16, F16)])
 for _name in "neg abs sin cos exp exp2 log log2 log10 sqrt rsqrt rcp floor ceil rint trunc".split():
-    _declare(f"fp16.h{_name}", _emitter(_name), [(F16,)])
-for _path in SYMBOLS:
-    if _path.startswith("libdevice."):
-        _name = _path.removeprefix("libdevice.").removeprefix("fast_")
-        _single = _name.endswith("f") and _name != "erf"
-        _name = _name[:-1] if _single else _name
-        _count = 2 if _name in ("fmax", "fmin", "fdivide") else FUNCTIONS.get(_name, 1)
-        _declare(_path, _emitter(_name), [(F32 if _single else F64,) * _count])
+    declare(f"fp16.h{_name}", emitter_of(_name), [(F16,)])
+for _name, _meaning in (("exp10", "exp10"), ("tanh", "tanh"), ("tanh_approx", "tanh")):
+    declare(f"fp16.h{_name}", emitter_of(_meaning), [(F16,)])
 
 
 @rule_for("selp")

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
-from cudalearn.sim.python import numbers, views
+from cudalearn.sim.python import bfloats, numbers, views
 from cudalearn.sim.python.builder import Builder
-from cudalearn.sim.python.kinds import SCALARS, dtype_of, present
+from cudalearn.sim.python.kinds import BFLOAT16, SCALARS, dtype_of, present
 from cudalearn.sim.python.numbers import Emitter, applying
 from cudalearn.sim.python.refusal import NO_ALLOCATION, NotSimulated, Refusal, Type
 from cudalearn.sim.python.rules import library
@@ -42,6 +42,9 @@ _SYMBOLS = {
     for name, symbol in (_ARITHMETIC | _COMPARISONS | _UNARY).items()
 } | {abs: "abs", divmod: "divmod"}
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod, divmod)
+_IN_BFLOAT16 = [
+    getattr(operator, name) for name in (*"add sub mul truediv neg pos".split(), *_COMPARISONS)
+]
 _COMPLEX_FLOPS = {operator.add: 2, operator.sub: 2, operator.mul: 6, operator.truediv: 11}
 _ON_REALS: dict[Operator, Emitter] = {
     **{getattr(operator, name): applying(name) for name in "add sub mul xor neg pow".split()},
@@ -71,6 +74,8 @@ def _signature(function: Operator, *operands: Type) -> tuple[Type, tuple[Type, .
     if not all(isinstance(operand, (*SCALARS, types.IntEnumMember)) for operand in operands):
         raise unsuitable(_SYMBOLS[function], *operands)
     operands = tuple(o.dtype if isinstance(o, types.IntEnumMember) else o for o in operands)
+    if set(operands) == {BFLOAT16} and function in _IN_BFLOAT16:
+        return types.boolean if function.__name__ in _COMPARISONS else BFLOAT16, operands
     in_half = types.float16 in operands and set(operands) <= {types.float16, types.int8}
     signature = numba_signature(
         function, *([types.float32] * len(operands) if in_half else operands)
@@ -88,6 +93,8 @@ def _are_real(parameters: tuple[Type, ...]) -> bool:
 
 
 def _arithmetic(function: Operator, result: Type, parameters: tuple[Type, ...], flops: int) -> Rule:
+    if result is BFLOAT16:
+        return computed(result, bfloats.through_float32(_ON_REALS[function]), parameters, flops)
     if _are_real(parameters):
         is_squaring = function is operator.pow and isinstance(parameters[1], types.Integer)
         emitter = numbers.integer_power if is_squaring else _ON_REALS[function]
@@ -155,12 +162,15 @@ def _comparison(function: Operator, left: Type, right: Type) -> Rule:
     parameters = _signature(function, left, right)[1]
     if not _are_real(parameters):
         return by_numpy(function, types.boolean, parameters)
-    return computed(types.boolean, partial(numbers.compare, function.__name__), parameters)
+    compare: Emitter = partial(numbers.compare, function.__name__)
+    if BFLOAT16 in parameters:
+        compare = bfloats.through_float32(compare)
+    return computed(types.boolean, compare, parameters)
 
 
 def _unary(function: Operator, operand: Type) -> Rule:
     result, parameters = _signature(function, operand)
-    if not _are_real(parameters):
+    if not _are_real(parameters) or result is BFLOAT16:
         return _arithmetic(function, result, parameters, 0)
     # It works in the operand's own type, and widens afterwards.
     emit, dtype = _ON_REALS[function], dtype_of(result)
@@ -194,7 +204,7 @@ def truth(value: Type) -> Rule:
             types.boolean, lambda b, v: b("and", v[0], inner.apply(b, [(v[1], value.type)]))
         )
     if isinstance(value, (*SCALARS, types.IntEnumMember)):
-        return Rule(types.boolean, numbers.truth)
+        return Rule(types.boolean, numbers.truth, [types.float32] if value is BFLOAT16 else None)
     if isinstance(value, types.BaseTuple | types.NoneType | types.StringLiteral):
         return known(bool(getattr(value, "literal_value", getattr(value, "types", ()))))
     raise unsuitable("a condition", value)

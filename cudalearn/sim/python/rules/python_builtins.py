@@ -1,16 +1,20 @@
 """Python's built-in functions, and conversions such as `np.float32(x)`."""
 
 import inspect
+import pdb
+import warnings
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from numba.core import types
+from numba.core import errors, types
 
+from cudalearn.sim.findings import Finding, compose
 from cudalearn.sim.ir.program import F64
-from cudalearn.sim.python import numbers, printing, views
+from cudalearn.sim.python import numbers, printing, prompt, views
 from cudalearn.sim.python.builder import Builder
 from cudalearn.sim.python.kinds import (
+    BFLOAT16,
     DIM3,
     NUMBERS,
     SCALARS,
@@ -34,6 +38,7 @@ from cudalearn.sim.python.rules.rule import (
 )
 from cudalearn.sim.python.values import Complex, Value, operands_of
 
+_MOST_PRINTED = 32
 _PRINTABLE = (types.Integer, types.Float, types.Boolean, types.StringLiteral)
 
 
@@ -107,7 +112,7 @@ def _among(function: Any, values: list[Type]) -> Rule:
     plain = [types.unliteral(present(value)) for value in values]
     if not all(isinstance(t, SCALARS) and not isinstance(t, types.Complex) for t in plain):
         raise unsuitable(function.__name__, *values)
-    result = stock_context().unify_types(*plain)
+    result = stock_context().unify_types(*(types.float32 if t is BFLOAT16 else t for t in plain))
     parameters = [result] * len(plain)
     if not isinstance(result, NUMBERS):
         pick = np.fmax if function is max else np.fmin
@@ -218,7 +223,7 @@ def named_tuple(cls: Any, arguments: tuple[Type, ...], keywords: dict[str, Type]
 def _printable(value: Type) -> bool:
     if isinstance(value, types.BaseAnonymousTuple):
         return all(map(_printable, value))
-    return value == DIM3 or isinstance(value, _PRINTABLE)
+    return value in (DIM3, BFLOAT16) or isinstance(value, _PRINTABLE)
 
 
 @rule_for(print)
@@ -231,6 +236,27 @@ def _print(*values: Type) -> Rule:
             )
 
     def emit(builder: Builder, *given: Value) -> None:
+        if len(given) > _MOST_PRINTED:
+            message = f"A GPU can print at most {_MOST_PRINTED} values at once, not {len(given)}."
+            warnings.warn_explicit(
+                message, errors.NumbaWarning, builder.site.file, builder.site.line
+            )
         builder.emit("print", (), *operands_of(given), detail=partial(printing.line_of, given))
+
+    return Rule(types.none, emit, [types.float32 if v is BFLOAT16 else v for v in values])
+
+
+@rule_for(breakpoint, pdb.set_trace)
+def _breakpoint() -> Rule:
+    def emit(builder: Builder) -> None:
+        program, site = builder.program, builder.site
+        message = compose(
+            f"Kernel `{program.name}` has a breakpoint, which the GPU's compiler rejects",
+            [("", site)],
+            "Take it out when you have found the mistake.",
+        )
+        program.advice.append(Finding("compile-error", "warning", site, message))
+        program.features.add("breakpoint")
+        builder.emit("breakpoint", (), detail=partial(prompt.ask, program.sources[0].__globals__))
 
     return Rule(types.none, emit)

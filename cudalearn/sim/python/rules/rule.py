@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 from numba.core import errors, types, typing
 from numba.core.typing import templates
 
+from cudalearn.sim import symbols
 from cudalearn.sim.python import objects
 from cudalearn.sim.python.builder import Builder
 from cudalearn.sim.python.functions import Function
-from cudalearn.sim.python.kinds import DIM3, dtype_of
+from cudalearn.sim.python.kinds import BFLOAT16, DIM3, dtype_of
 from cudalearn.sim.python.numbers import Emitter
 from cudalearn.sim.python.refusal import Refusal, Type, listed
 from cudalearn.sim.python.values import Value
-from cudalearn.sim.symbols import SYMBOLS
 
 Maker = TypeVar("Maker", bound=Callable[..., "Rule"])
 
@@ -47,7 +47,9 @@ def rule_for(*callables: Any) -> Callable[[Maker], Maker]:
 
     def register(maker: Maker) -> Maker:
         for target in callables:
-            RULES[id(SYMBOLS[target] if isinstance(target, str) else target)] = maker
+            if isinstance(target, str):
+                target = symbols.SYMBOLS.get(target) or symbols.add(target)
+            RULES[id(target)] = maker
         return maker
 
     return register
@@ -60,7 +62,7 @@ def invoke(builder: Builder, function: Any, *operands: tuple[Value, Type]) -> tu
 
 
 def charge(builder: Builder, flops: int, result: Type) -> None:
-    real = getattr(result, "underlying_float", result)
+    real = types.float16 if result is BFLOAT16 else getattr(result, "underlying_float", result)
     builder.charge(flops, dtype_of(real) if isinstance(real, types.Float) else None)
 
 
