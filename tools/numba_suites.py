@@ -25,12 +25,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import numba.extending
+
 FOLDERS = {"numba": "numba/cuda", "numba-cuda": "numba_cuda/numba/cuda"}
+_INTERNALS = "cgutils compiler descriptor launchconfig typing"
 _FROM_THE_PACKAGE = tuple(f"numba.cuda.{name}" for name in ("tests.", "libdevicefuncs", "utils"))
 _NEEDS_THE_REAL_THING = re.compile(
-    r"compiler's internals|CalledProcessError"
+    r"compiler's internals|_Internal is not|CalledProcessError"
     r"|(inspect_\w+|cuda\.(compile\w*|declare_device|driver.*|cudadrv.*|runtime.*)|\w*ipc\w*"
-    r"|compile_device|gpu_data|_type_annotation|enable_caching|stats.*|assertFileCheck\w*)( is not simulated|')"
+    r"|compile_device|gpu_data|_type_annotation"
+    r"|enable_caching|stats.*|assertFileCheck\w*)( is not simulated|')"
 )
 _SECONDS_FOR_A_MODULE = 150
 
@@ -74,7 +78,7 @@ class _Internals(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         def member(name: str) -> Any:
             if name.startswith("__"):
                 raise AttributeError(name)
-            return getattr(sys.modules["numba.cuda"], name, None) or _Internal()
+            return getattr(numba.cuda, name, None) or _Internal()
 
         vars(module)["__getattr__"] = member
 
@@ -125,6 +129,9 @@ def _run_module(package: str, name: str) -> dict[str, str]:
     importlib.import_module("cudalearn.backend.substitution").replace_numba_cuda()
     sys.meta_path.insert(0, _Internals(home := _home(package)))
     sys.modules["numba.cuda.testing"] = _helpers(home)
+    for internal in _INTERNALS.split():
+        setattr(numba.cuda, internal, importlib.import_module(f"numba.cuda.{internal}"))
+    vars(numba.extending).update(core_models=_Internal())
     for folder in ("tests", "tests.cudapy", "tests.doc_examples"):
         parent = sys.modules[f"numba.cuda.{folder}"] = types.ModuleType(f"numba.cuda.{folder}")
         parent.__path__ = [str(home.joinpath(*folder.split(".")))]

@@ -13,6 +13,7 @@ from cudalearn.explaining.stand_ins import StandIns
 from cudalearn.pictures.report import Report
 from cudalearn.sim import front_door
 from cudalearn.sim import occupancy as calculator
+from cudalearn.sim.cuda import vectorizers
 from cudalearn.sim.findings import KernelError
 from cudalearn.sim.front_door import Session, current, using
 from cudalearn.sim.gpus import gpu_named
@@ -66,6 +67,14 @@ class _KernelExplainer:
         raise TypeError(f"Give the launch too: explain({name})[blocks, threads](...).")
 
 
+def _calling(ufunc: Any) -> Callable[..., Any]:
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        return ufunc(*arguments, **keywords)
+
+    call.__name__ = ufunc.__name__
+    return call
+
+
 def explain(subject: Any) -> Any:
     """Simulates a launch or a whole host function on copies of its arguments, and reports on it.
 
@@ -73,6 +82,8 @@ def explain(subject: Any) -> Any:
     """
     if is_kernel(subject):
         return _KernelExplainer(subject)
+    if vectorizers.is_ufunc(subject):
+        subject = _calling(subject)
     if not inspect.isfunction(subject):
         raise TypeError(f"explain takes a @cuda.jit kernel or a function, not {subject!r}.")
 

@@ -13,6 +13,7 @@ from cudalearn.backend.patching import replaced
 from cudalearn.backend.real_compiler import global_names
 from cudalearn.explaining.stand_ins import StandIns, host_kind
 from cudalearn.sim import cuda as simulated
+from cudalearn.sim.cuda import vectorizers
 from cudalearn.sim.front_door import DeviceNDArray, Event, Kernel, Stream, is_foreign
 
 # Real kernels are simulated as they are, so the real `jit` can stay.
@@ -51,6 +52,8 @@ def to_simulator(function: Callable[..., Any], copies: StandIns) -> Iterator[Non
                 return copies.of(value) if host_kind(value) else value
             if isinstance(value, DeviceNDArray) or is_foreign(value):
                 return copies.of(value)
+            if vectorizers.is_ufunc(value):
+                return vectorizers.simulated(value)
             return counterparts.get(id(value), value)
 
         namespace = function.__globals__

@@ -53,7 +53,7 @@ class Finding:
     message: str
     culprit: int | None = field(default=None, compare=False, repr=False)
     """The tag of the thread that made the mistake, if it names one."""
-    classes: tuple[type[Exception], ...] = field(default=(), compare=False, repr=False)
+    classes: tuple[type, ...] = field(default=(), compare=False, repr=False)
     """Of the exception that the real `numba.cuda` raises for it, so that a program can catch it."""
 
     @property
@@ -106,5 +106,5 @@ class KernelError(Exception):
 
 
 @cache
-def _also(classes: tuple[type[Exception], ...]) -> type[KernelError]:
+def _also(classes: tuple[type, ...]) -> type[KernelError]:
     return type(KernelError.__name__, (KernelError, *classes), {}) if classes else KernelError

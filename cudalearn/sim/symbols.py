@@ -5,6 +5,10 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 
+class NotSimulatedError(AttributeError):
+    """A real part of `numba.cuda` that the simulator lacks, so that `hasattr` finds it missing."""
+
+
 class DeviceOnly:
     def __init__(self, name: str) -> None:
         self.__name__ = name

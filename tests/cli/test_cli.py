@@ -98,9 +98,9 @@ def test_bad_input_gets_one_plain_line(tmp_path, arguments, variables, words):
 def test_run_offers_the_usual_submodules_and_names_the_others(tmp_path):
     (tmp_path / "s.py").write_text(
         "from numba.cuda.cudadrv.devicearray import DeviceNDArray\n"
-        "from numba.cuda.cudadrv.driver import CudaAPIError\nimport numba.cuda.vectorizers"
+        "from numba.cuda.cudadrv.driver import CudaAPIError\nimport numba.cuda.cudaimpl"
     )
-    assert "numba.cuda.vectorizers is not simulated" in cudalearn(tmp_path, "run", "s.py").stderr
+    assert "numba.cuda.cudaimpl is not simulated" in cudalearn(tmp_path, "run", "s.py").stderr
 
 
 def test_doctor(tmp_path):

@@ -64,7 +64,7 @@ def test_sectors_says_what_it_cannot_draw():
         pictures.sectors(report)
     with pytest.raises(ValueError, match="is in shared memory"):
         pictures.sectors(report, "ours")
-    with pytest.raises(ValueError, match="Warp 0 of block 1 neither"):
+    with pytest.raises(ValueError, match="blocks 0 to 0, not 1"):
         pictures.sectors(report, "a", block=1)
 
 

@@ -13,7 +13,7 @@ import cudalearn
 from cudalearn.bench import recording, transcripts
 from cudalearn.cli import app, workbook
 from cudalearn.exercises import catalogue
-from cudalearn.pictures.canvas import Picture
+from cudalearn.pictures.canvas import Canvas
 from cudalearn.pictures.charts import Chart
 from cudalearn.pictures.source import Markdown
 from cudalearn.pictures.units import plain
@@ -54,7 +54,7 @@ def test_a_table_is_ascii_and_its_columns_line_up(name):
 
 def test_pictures_charts_prose_and_transcripts_are_ascii():
     words = "2²⁶ × 25 µs"
-    shown = [Picture("", words), Chart(b"", words, 1), Markdown(words)]
+    shown = [Canvas().finish(words), Chart(b"", words, 1), Markdown(words)]
     shown += map(transcripts.shipped, transcripts.all_demonstrations().values())
     assert [text for text in map(repr, shown) if not text.isascii()] == []
 

@@ -17,15 +17,49 @@ from nbclient import NotebookClient
 from cudalearn import cuda, explain, pictures
 from cudalearn.chapters import shared_memory as chapter
 from cudalearn.chapters.getting_started import double
+from cudalearn.sim import cuda as simulated
+from cudalearn.sim.engine.tracing import MOST_STEPS
+from tests.sim import kernel_of
 
-CELL = """
+CELLS = [
+    """
 import numpy as np
-from cudalearn import explain, pictures
-from cudalearn.chapters.shared_memory import sum_dynamic
+from cudalearn import cuda, explain, pictures
 
-a = np.arange(8, dtype=np.float32)
-pictures.step_through(explain(sum_dynamic)[1, 8, 0, 32](a, np.zeros(1, np.float32)))
-"""
+@cuda.jit
+def alternate(a, out):
+    t = cuda.threadIdx.x
+    if t % 2 == 0:
+        sign = 1
+    else:
+        sign = -1
+    out[t] = sign * a[t]
+
+a = np.arange(8, dtype=np.float32) / 3
+pictures.step_through(explain(alternate)[1, 8](a, 0 * a))
+""",
+    """
+@cuda.jit
+def transpose(a, out):
+    tile = cuda.shared.array((32, 32), np.float32)
+    x, y = cuda.threadIdx.x, cuda.threadIdx.y
+    tile[y, x] = a[y, x]
+    cuda.syncthreads()
+    row = x + (y == 5)
+    out[y, x] = tile[row, y]
+
+m = np.arange(1024, dtype=np.float32).reshape(32, 32)
+pictures.step_through(explain(transpose)[1, (32, 32)](m, 0 * m))
+""",
+    """
+@cuda.jit
+def pause(a):
+    answer = 6 * a[0]
+    breakpoint()
+
+_ = explain(pause)[1, 1](np.array([7]))
+""",
+]
 
 
 def reversal(kernel=chapter.reverse_blocks, size=7):
@@ -79,28 +113,136 @@ def test_a_fault_is_named_and_no_shared_memory_is_no_obstacle():
     assert "uses no shared memory" in plain.picture.svg
 
 
-def test_refuses_what_it_cannot_show():
-    with pytest.raises(ValueError, match="from 0 to 1, not 2"):
-        pictures.step_through(reversal(), block=2)
-    with pytest.raises(ValueError, match="too long to step through"):
-        pictures.step_through(reversal(size=200_000))
+def film(body, launch=(1, 4), helpers="", **options):
+    kernel = kernel_of(body, helpers=helpers)
+    report = explain(kernel)[launch](np.arange(8, dtype="f4"), np.zeros(8, "f4"))
+    return pictures.step_through(report, **options).film
 
 
-def notebook():
+def lines(film):
+    """Without the first, which every kernel here has."""
+    return [(film.listing[frame.line][1].strip(), frame.threads) for frame in film.frames[1:]]
+
+
+def test_a_line_that_costs_nothing_is_a_step_and_one_that_never_ran_is_not():
+    body = "if t % 2 == 0:\n    sign = 1\nelse:\n    sign = -1\nif t > 9:\n    out[t] = sign"
+    everyone = [0, 1, 2, 3]
+    assert lines(film(body)) == [
+        ("if t % 2 == 0:", everyone),
+        ("sign = 1", [0, 2]),
+        ("sign = -1", [1, 3]),
+        ("if t > 9:", everyone),
+    ]
+
+
+def test_lanes_leave_a_loop_one_by_one():
+    found = lines(film("for k in range(9):\n    if k == t:\n        break", (1, 2)))
+    header, test = "for k in range(9):", "if k == t:"
+    assert [step for step in found if step[0] != "break"] == [
+        (header, [0, 1]),
+        (test, [0, 1]),
+        (header, [1]),
+        (test, [1]),
+    ]
+
+
+def test_it_stops_at_the_fault_in_the_block_that_made_it():
+    shown = film("tile = cuda.shared.array(4, np.float32)\ntile[t] = a[i]\nout[t] = 1", (3, 4))
+    assert shown.title.endswith("block 2") and shown.culprit == 0
+    assert lines(shown)[-1][0] == "tile[t] = a[i]"
+    assert "Out of bounds" in shown.frames[-1].fault
+    assert [array.name for array in shown.arrays] == ["tile"]
+
+
+def test_variables_belong_to_their_own_function():
+    helper = "@cuda.jit(device=True)\ndef half(x):\n    return x / 2"
+    frames = film("y = half(a[t])\npair, rest = (y, 1j), a[t:]", (1, 2), helper).frames
+    rows = {(f.call, row.name): row.values for f in frames for row in f.variables}
+    assert rows[1, "x"] == ["0", "1"] and rows[0, "y"] == ["0", "0.5"]
+    assert rows[0, "pair"] == ["(0, 1j)", "(0.5, 1j)"]
+    assert rows[0, "rest"] == ["a: 8 float32", "7 from a[1]"]
+
+
+def test_dynamic_arrays_that_overlap_show_each_others_writes():
+    body = """
+    floats, bits = cuda.shared.array(0, np.float32), cuda.shared.array(0, np.int32)
+    floats[0] = 1
+    out[0] = bits[0]
+    """
+    shown = film(body, (1, 1, 0, 16))
+    assert shown.frames[2].writes == [(0, 0, "1"), (1, 0, str(0x3F800000))]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        pictures.step_through,
+        pictures.lanes,
+        pictures.banks,
+        pictures.timeline,
+        lambda report: pictures.touches(report, "tile"),
+        lambda report: pictures.sectors(report, "a"),
+        lambda report: pictures.reduction_tree(report, "tile"),
+        lambda report: pictures.scan_network(report, "tile"),
+    ],
+)
+def test_every_picture_takes_any_size_shows_the_error_and_refuses_a_kernel(draw):
+    body = "tile = cuda.shared.array(8, np.float32)\ntile[t] = a[i]\n{}\n"
+    body += "if t < 4: tile[t] += tile[t + 4]"
+    right, racy = (kernel_of(body.format(line), "a") for line in ("cuda.syncthreads()", ""))
+    small, large = (repr(draw(explain(right)[n, 8](np.ones(8 * n, "f4")))) for n in (1, 20_000))
+    assert "Race" not in large
+    assert small.rpartition("block 0")[2] == large.rpartition("block 0")[2] or "timeline" in large
+    drawn = draw(explain(racy)[1, 8](np.ones(8, "f4")))
+    svg = getattr(drawn, "picture", drawn).svg
+    assert "Race on shared array" in svg and "The run stopped after this launch" in svg
+    with pytest.raises(TypeError, match=r"takes a report, not a kernel.*explain\(kernel\)"):
+        draw(right)
+
+
+def test_a_timeline_that_was_cut_short_gives_no_total():
+    def pipeline():
+        a = simulated.to_device(np.zeros(4))
+        for value in range(5):
+            kernel_of("a[i] = n", "a, n")[1, 4, simulated.stream()](a, value)
+
+    described = repr(pictures.timeline(explain(pipeline)()))
+    assert "cut short by the error" in described and "lasting" not in described
+
+
+def test_a_chart_refuses_a_report():
+    with pytest.raises(TypeError, match=r"roofline takes what `measure` returns.*not a report"):
+        pictures.roofline(reversal())
+
+
+def test_a_long_block_keeps_its_first_steps():
+    shown = film("for k in range(10**5):\n    out[t] += 1")
+    assert shown.is_cut and len(shown.frames) == MOST_STEPS
+
+
+def test_a_late_block_of_a_large_launch_sees_the_arrays_as_they_were():
+    report = explain(kernel_of("a[i] += 1", "a"))[50_000, 4](np.arange(200_000))
+    reads, writes = pictures.step_through(report, block=49_999).film.frames[-1].accesses
+    assert (reads.values[-1], writes.values[-1]) == ("[199999] 199999", "[199999] 200000")
+    with pytest.raises(ValueError, match="blocks 0 to 49999, not 50000"):
+        pictures.step_through(report, block=50_000)
+
+
+def notebook(cells):
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    return nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)], metadata=kernel)
+    made = [nbformat.v4.new_markdown_cell("# Lesson"), *map(nbformat.v4.new_code_cell, cells)]
+    return nbformat.v4.new_notebook(cells=made, metadata=kernel)
 
 
 def test_a_notebook_run_by_a_program_stores_a_picture_and_no_widget():
-    picture, sentence = NotebookClient(notebook()).execute().cells[0].outputs
-    assert picture.data["text/html"].startswith("<img")
-    assert list(sentence.data) == ["text/plain"]
+    (output,) = NotebookClient(notebook(CELLS[:1])).execute().cells[1].outputs
+    assert "<img" in output.data["text/html"] and "run this cell again" in output.data["text/html"]
 
 
 @pytest.fixture
 def lab_address(tmp_path):
     """A JupyterLab of our own on the loopback address, opened at the notebook."""
-    nbformat.write(notebook(), tmp_path / "step.ipynb")
+    nbformat.write(notebook(CELLS), tmp_path / "step.ipynb")
     token, runtime = secrets.token_hex(), tmp_path / "runtime"
     folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTERLAB_WORKSPACES_DIR")
     environment = {name: str(tmp_path / name) for name in folders}
@@ -130,34 +272,92 @@ def lab_address(tmp_path):
         server.wait(30)
 
 
+def run_cell(page, number):
+    page.locator(".jp-CodeCell .cm-content").nth(number).click()
+    page.keyboard.press("Control+Enter")
+
+
+def row(view, name):
+    return view.locator(f'tr[data-name="{name}"] td')
+
+
+def step_through_divergence(page, expect):
+    run_cell(page, 0)
+    view = page.get_by_role("group", name="Stepper for alternate")
+    expect(view.get_by_role("button", name="Back")).to_be_disabled()
+    expect(page.get_by_text("run this cell again")).to_be_hidden()
+    for _ in range(2):
+        view.get_by_role("button", name="Next line").click()
+    expect(view.locator(".current")).to_contain_text("sign = 1")
+    expect(view.locator(".active")).to_have_text(["0", "2", "4", "6"])
+    expect(row(view, "sign")).to_have_text(["1", ""] * 4)
+
+    page.keyboard.press("ArrowRight")
+    expect(row(view, "sign")).to_have_text(["1", "-1"] * 4)
+    for _ in range(5):
+        page.keyboard.press("ArrowLeft")
+    expect(view.get_by_role("status")).to_contain_text("Step 1 of 5")
+    expect(view).to_be_visible()
+
+    view.locator(".lane").nth(1).click()
+    view.get_by_label("Follow it").check()
+    for _ in range(2):
+        page.keyboard.press("ArrowRight")
+    expect(view.locator(".current")).to_contain_text("sign = -1")
+    view.get_by_text("out[t] = sign * a[t]").click()
+    expect(row(view, "writes out").nth(1)).to_have_text("[1] -0.3333")
+    view.get_by_label("Full precision").check()
+    expect(row(view, "writes out").nth(1)).to_have_text("[1] -0.33333334")
+
+
+def step_to_a_fault(page, expect):
+    run_cell(page, 1)
+    view = page.get_by_role("group", name="Stepper for transpose")
+    view.get_by_role("button", name="Next barrier").click()
+    expect(view.locator(".current")).to_contain_text("cuda.syncthreads()")
+    expect(view.locator(".tile .held")).to_have_count(1024)
+    page.keyboard.press("f")
+    expect(view.locator(".error")).to_contain_text("thread (31, 5) reads it")
+    expect(view.locator('tr[data-name="row"] .chosen')).to_have_text("32")
+    page.keyboard.press("ArrowUp")
+    expect(view.locator('tr[data-name="row"] .chosen')).to_have_text("31")
+
+    view.evaluate("element => element.scrollIntoView({block: 'start'})")
+    for part in (
+        view.get_by_role("button", name="Back"),
+        view.locator(".current"),
+        view.locator(".tile .grid"),
+    ):
+        expect(part).to_be_in_viewport(ratio=0.99)
+
+
 @pytest.mark.browser
-def test_widget_steps_in_jupyterlab(lab_address):
+def test_the_debugger_in_jupyterlab(lab_address):
     api = pytest.importorskip("playwright.sync_api")
     chromium = next(
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     )
+    api.expect.set_options(timeout=30_000)
     with api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1300, "height": 1200})
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.set_default_timeout(60_000)
         page.goto(lab_address)
         page.get_by_text("| Idle").wait_for()
-        page.locator(".jp-Notebook .cm-content").click()
-        page.keyboard.press("Control+Enter")
-        view = page.locator(".cudalearn-stepper")
-        view.wait_for()
-        api.expect(page.get_by_alt_text("tile ends as 28")).to_be_visible()
-        api.expect(view.get_by_role("button", name="Back")).to_be_disabled()
-        api.expect(view.locator(".grid .element")).to_have_text(["?"] * 8)
+        step_through_divergence(page, api.expect)
+        step_to_a_fault(page, api.expect)
 
-        for _ in range(2):
-            view.get_by_role("button", name="Next shared access").click()
-        api.expect(view.locator(".current")).to_contain_text("tile[t] += tile[t + half]")
-        api.expect(view.locator(".active")).to_have_text(["0", "1", "2", "3"])
-        api.expect(view.locator(".grid .written")).to_have_text(["4", "6", "8", "10"])
+        run_cell(page, 2)
+        for command in ("p answer + 100", "c"):
+            page.locator(".jp-Stdin-input").last.fill(command)
+            page.keyboard.press("Enter")
+            api.expect(page.get_by_text("np.int64(142)")).to_be_visible()
+        api.expect(page.locator(".jp-Stdin-input")).to_have_count(0)
 
-        view.get_by_role("button", name="Back").click()
-        api.expect(view.locator(".grid .element")).to_have_text([str(k) for k in range(8)])
-        view.get_by_role("slider").press("End")
-        api.expect(view.locator(".grid .element").first).to_have_text("28")
-        api.expect(view.get_by_role("button", name="Next line")).to_be_disabled()
+        # As when the notebook is opened on another day.
+        page.get_by_role("menuitem", name="Kernel").click()
+        page.get_by_text("Shut Down Kernel", exact=True).click()
+        page.keyboard.press("Control+s")
+        page.get_by_text("Saving completed").wait_for()
+        page.reload()
+        api.expect(page.get_by_text("run this cell again").first).to_be_visible()

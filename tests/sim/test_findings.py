@@ -19,6 +19,7 @@ last = cuda.shared.array(1, np.int64)
 if t == 0:
     last[0] = cuda.atomic.add(a, 0, 1) == cuda.gridDim.x - 1
 cuda.syncthreads()
+cuda.threadfence()
 if last[0]:
     for k in range(t, cuda.gridsize(1), 64):
         cuda.atomic.add(out, 0, out[1 + k])
@@ -37,6 +38,7 @@ CHAIN = """
 b = cuda.blockIdx.x
 if t == 0:
     while b > 0 and cuda.atomic.add(a, b - 1, 0) == 0: pass
+    cuda.threadfence()
     out[0] += 1
     {}
     cuda.atomic.exch(a, b, 1)
@@ -60,19 +62,20 @@ CORRECT = {
     ),
     "lock inside the loop": (
         2,
-        "done = False\nwhile not done:\n if cuda.atomic.exch(a, 0, 1) == 0:\n  out[0] += 1\n  "
+        "done = False\nwhile not done:\n if cuda.atomic.exch(a, 0, 1) == 0:\n  cuda.threadfence()\n"
+        "  out[0] += 1\n  "
         "cuda.threadfence()\n  cuda.atomic.exch(a, 0, 0)\n  done = True",
         128,
     ),
     "lock in shared memory": (
         1,
-        FILLED + "while cuda.atomic.cas(s, 0, 0, 1) != 0: pass\nout[0] += 1\n"
-        "cuda.threadfence_block()\ncuda.atomic.exch(s, 0, 0)",
+        FILLED + "while cuda.atomic.cas(s, 0, 0, 1) != 0: pass\ncuda.threadfence_block()\n"
+        "out[0] += 1\ncuda.threadfence_block()\ncuda.atomic.exch(s, 0, 0)",
         64,
     ),
     "spin that counts its tries": (
         2,
-        "while cuda.atomic.cas(a, 0, 0, 1) != 0: out[1 + i] += 1\nout[0] += 1\n"
+        "while cuda.atomic.cas(a, 0, 0, 1) != 0: out[1 + i] += 1\ncuda.threadfence()\nout[0] += 1\n"
         "cuda.threadfence()\ncuda.atomic.exch(a, 0, 0)",
         128,
     ),
@@ -92,8 +95,8 @@ CORRECT = {
     "chain of blocks": (40, CHAIN.format("cuda.threadfence()"), 40),
     "waiting for a later block": (
         600,
-        "if i == 0:\n while cuda.atomic.add(a, 0, 0) == 0: pass\n out[0] = out[1]\nif i == 599 * "
-        "64:\n out[1] = 9\n cuda.threadfence()\n cuda.atomic.exch(a, 0, 1)",
+        "if i == 0:\n while cuda.atomic.add(a, 0, 0) == 0: pass\n out[0] = cuda.ldcv(out, 1)\n"
+        "if i == 599 * 64:\n out[1] = 9\n cuda.threadfence()\n cuda.atomic.exch(a, 0, 1)",
         9,
     ),
     "grid barrier": (
@@ -126,7 +129,8 @@ CORRECT = {
     "bounded spin": (
         4,
         "for _ in range(1000 * (t == 0)):\n if cuda.atomic.cas(a, 0, 0, 1) == 0:\n"
-        "  out[0] += 1\n  cuda.threadfence()\n  cuda.atomic.exch(a, 0, 0)\n  break",
+        "  cuda.threadfence()\n  out[0] += 1\n  cuda.threadfence()\n"
+        "  cuda.atomic.exch(a, 0, 0)\n  break",
         4,
     ),
     "continue after a barrier": (

@@ -15,6 +15,7 @@ s, t, u = cuda.stream(), cuda.stream(), cuda.stream()
 e, f = cuda.event(), cuda.event()
 a, b = cuda.to_device(np.zeros(8)), cuda.to_device(np.zeros(8))
 pinned, managed, pageable = cuda.pinned_array(8), cuda.managed_array(8), np.zeros(8)
+managed[:] = 0
 """
 WRITE, READ = "fill[1, 8, s](a, 1); ", "copy[1, 8, t](a, b)"
 
@@ -37,6 +38,9 @@ ORDERED = [
     + "a.copy_to_host(pinned, s); s.synchronize(); assert pinned.sum() == 8",
     "a.copy_to_device(pageable, s); pageable[:] = 5; s.synchronize(); assert a[0] == 0",
     "a[:4].copy_to_host(pinned[:4], s); pinned[4:] = 1; assert pinned[5] == 1; s.synchronize()",
+    "fill[1, 8](managed, 2); view = np.asarray(managed); cuda.synchronize(); assert view[0] == 2",
+    "fill[1, 4](managed, 2); np.array(managed[4:]); cuda.synchronize()",
+    "copy[1, 8](managed, b); np.array(managed); cuda.synchronize()",
     "fill[1, 8](managed, 2); cuda.synchronize(); assert managed[0] == 2",
     WRITE + "a.copy_to_host(pinned, s); seen = []; "
     "s.add_callback(lambda *_: seen.append(pinned[0])); s.synchronize(); assert seen == [1]",
@@ -58,6 +62,13 @@ RACING = [
     "a.copy_to_device(pinned, s); pinned[:] = 1; s.synchronize()",
     "with cuda.pinned(pageable): a.copy_to_device(pageable, s); pageable[3] = 1; s.synchronize()",
     "fill[1, 8](managed, 2); managed[0]; cuda.synchronize()",
+    "fill[1, 8](managed, 2); np.array(managed); cuda.synchronize()",
+    "fill[1, 8](managed, 2); np.asarray(managed).mean(); cuda.synchronize()",
+    "fill[1, 8](managed, 2); np.asarray(managed, np.float32); cuda.synchronize()",
+    "fill[1, 8](managed, 2); managed.argmax(); cuda.synchronize()",
+    "view = np.asarray(managed); fill[1, 8](managed, 2); view[3]; cuda.synchronize()",
+    "a.copy_to_host(pinned, s); np.array(pinned); s.synchronize()",
+    "with cuda.pinned(pageable): a.copy_to_host(pageable, s); np.array(pageable)",
     "copy[1, 8](managed, b); managed += 1; cuda.synchronize()",
 ]
 

@@ -134,14 +134,25 @@ function variablePanel(parent, film, count, actions) {
       }
     }
 
+    function addCommonRow(name, value) {
+      const row = add(table, "tr", "common");
+      add(row, "th", "", name);
+      add(Object.assign(add(row, "td"), { colSpan: threads.length }), "span", "", value);
+    }
+
     addRow("thread", "threads", (thread) => ({ value: threadName(thread, film.block_shape) }));
     for (const row of frame.accesses) {
       addRow(row.name, "access", (thread) => ({ value: valueOf(row, frame, thread) }));
     }
     // The newest first, which leaves the arguments at the bottom.
     for (const [name, held] of variablesAt(film.frames, index, threads)) {
-      addRow(name, "variable", (thread) => held.get(thread));
+      const values = new Set(threads.map((thread) => held.get(thread)?.value));
+      const [common] = values;
+      // A whole array's description would make every column wide.
+      if (values.size === 1 && common?.includes(":")) addCommonRow(name, common);
+      else addRow(name, "variable", (thread) => held.get(thread));
     }
+    table.style.setProperty("--names", `${table.querySelector("th").offsetWidth + 6}px`);
     const column = table.querySelector("td.chosen");
     const left = column.offsetLeft - table.querySelector("th").offsetWidth;
     const right = column.offsetLeft + column.offsetWidth - panel.clientWidth;

@@ -2,15 +2,14 @@
 
 import atexit
 import pkgutil
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import Any
 
 import numba
 
 from cudalearn.sim import symbols as _symbols
+from cudalearn.sim.host import absent as _absent
 from cudalearn.sim.host import device as _device
-from cudalearn.sim.host.absent import absent as _absent
-from cudalearn.sim.host.absent import mostly_absent as _mostly_absent
 from cudalearn.sim.host.arrays import DeviceNDArray as _DeviceNDArray
 from cudalearn.sim.host.configuration import CudaAPIError as _CudaAPIError
 from cudalearn.sim.host.device import (
@@ -86,27 +85,29 @@ gpus = list_devices()
 config, implementation, HAS_NUMBA = numba.config, "cudalearn", True
 types = ModuleType("cuda.types")
 vars(types).update({k: v for k, v in vars(numba.types).items() if k[0] != "_"}, bfloat16=_BFLOAT16)
-devicearray = _mostly_absent(
+devicearray = _absent.mostly_absent(
     "cuda.devicearray", DeviceNDArray=_DeviceNDArray, is_cuda_ndarray=is_cuda_array
 )
-driver = _mostly_absent("cuda.driver", CudaAPIError=_CudaAPIError, Stream=_Stream, Event=_Event)
-cudadrv = _mostly_absent("cuda.cudadrv", devicearray=devicearray, driver=driver)
-args = _mostly_absent("cuda.args", In=In, Out=Out, InOut=InOut, wrap_arg=_wrap_arg)
+_driver = _absent.mostly_absent(
+    "cuda.driver", CudaAPIError=_CudaAPIError, Stream=_Stream, Event=_Event
+)
+cudadrv = _absent.mostly_absent("cuda.cudadrv", devicearray=devicearray, driver=_driver)
+args = _absent.mostly_absent("cuda.args", In=In, Out=Out, InOut=InOut, wrap_arg=_wrap_arg)
 defer_cleanup = profiling = _device.without_effect
 event_elapsed_time = _Event.elapsed_time
 MemoryInfo = _device.MemoryInfo
 _PER_THREAD_STREAM = _Stream()
 _IN_SUBMODULES = {"reduce": "reduction:Reduce", "Reduce": "reduction:Reduce", "random": "random"}
 _IN_SUBMODULES |= {name: f"vectorizers:{name}" for name in ("vectorize", "guvectorize")}
-_ABSENT = _absent(
+_ABSENT = _absent.absent(
     "cuda",
     "Archive BaseCUDAMemoryManager CUSource Cubin Dim3 Fatbin GetIpcHandleMixin GridGroup "
     "HostOnlyCUDAMemoryManager IpcHandle KernelRuntimeError LTOIR LinkableCode MappedMemory "
     "MemoryPointer Object PTXSource PinnedMemory compile compile_all compile_for_current_device "
     "compile_ptx compile_ptx_for_current_device declare_device dim3 external_stream fp8 grid_group "
-    "nvvm open_ipc_array prepare_shape_strides_dtype runtime set_memory_manager",
+    "driver nvvm open_ipc_array prepare_shape_strides_dtype runtime set_memory_manager",
 )
-vars(_symbols.NAMES["fp16"]).update(_absent("cuda.fp16", "atomicAdd"))
+vars(_symbols.NAMES["fp16"]).update(_absent.absent("cuda.fp16", "atomicAdd"))
 
 
 def synchronize() -> None:
@@ -156,7 +157,10 @@ def __getattr__(name: str) -> Any:
     if name in _IN_SUBMODULES:
         return pkgutil.resolve_name(f"{__name__}.{_IN_SUBMODULES[name]}")
     if name in _ABSENT:
-        return _ABSENT[name]
+        # A script may import what it never uses.
+        if _absent.is_being_imported():
+            return _ABSENT[name]
+        raise _absent.missing(f"cuda.{name}")
     if name in numba.types.__all__ or isinstance(vars(types).get(name), numba.types.Type):
         return getattr(types, name)
     raise AttributeError(f"module 'cuda' has no attribute {name!r}")

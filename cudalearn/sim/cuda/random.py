@@ -61,8 +61,23 @@ def xoroshiro128p_jump(states: Any, index: Any) -> None:
 
 
 @_device_function
+def uint64_to_unit_float64(x: Any) -> Any:
+    return (np.uint64(x) >> np.uint64(11)) * 2.0**-53
+
+
+@_device_function
+def uint64_to_unit_float32(x: Any) -> Any:
+    return np.float32(uint64_to_unit_float64(x))
+
+
+@_device_function
+def rotl(x: Any, k: Any) -> Any:
+    return np.uint64(x) << np.uint64(k) | np.uint64(x) >> np.uint64(64 - k)
+
+
+@_device_function
 def xoroshiro128p_uniform_float64(states: Any, index: Any) -> Any:
-    return (xoroshiro128p_next(states, index) >> np.uint64(11)) * 2.0**-53
+    return uint64_to_unit_float64(xoroshiro128p_next(states, index))
 
 
 @_device_function
@@ -101,9 +116,7 @@ def _jump_matrix() -> np.ndarray:
     return matrix
 
 
-def init_xoroshiro128p_states(
-    states: Any, seed: int, subsequence_start: int = 0, stream: Any = 0
-) -> None:
+def init_xoroshiro128p_states_cpu(states: np.ndarray, seed: int, subsequence_start: int) -> None:
     """State k is the seed's, jumped `subsequence_start + k` times."""
     with np.errstate(over="ignore"):
         found = np.full((1, 2), _seeded(seed % 2**64))
@@ -115,7 +128,15 @@ def init_xoroshiro128p_states(
         if len(found) < count:
             found = np.concatenate([found, _transformed(matrix, found)])
         skip, matrix = skip >> 1, _transformed(matrix, matrix)
-    states.copy_to_device(found[:count].view(xoroshiro128p_dtype).ravel(), stream=stream)
+    states[:] = found[:count].view(xoroshiro128p_dtype).ravel()
+
+
+def init_xoroshiro128p_states(
+    states: Any, seed: int, subsequence_start: int = 0, stream: Any = 0
+) -> None:
+    on_host = np.empty(len(states), xoroshiro128p_dtype)
+    init_xoroshiro128p_states_cpu(on_host, seed, subsequence_start)
+    states.copy_to_device(on_host, stream=stream)
 
 
 def create_xoroshiro128p_states(

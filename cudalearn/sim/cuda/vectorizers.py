@@ -13,6 +13,8 @@ from cudalearn.sim.allocation import Window
 from cudalearn.sim.cuda import mapping
 from cudalearn.sim.host.arrays import DeviceNDArray
 
+_REAL_CLASSES = ("CUDAUFuncDispatcher", "CUDAGeneralizedUFunc")
+
 
 class _Ufunc:
     """It is its own builder, to which Numba's decorators add the signatures."""
@@ -52,7 +54,8 @@ class _Ufunc:
             array = cuda.device_array(out.shape, dtype, stream=stream)
         if [n for n in array.shape if n != 1] != [n for n in shape if n != 1]:
             raise ValueError(
-                f"`{self.__name__}` gives a result of shape {shape}, but its output has {array.shape}."
+                f"`{self.__name__}` gives a result of shape {shape}, "
+                f"but its output has {array.shape}."
             )
         return array.reshape(shape)
 
@@ -70,7 +73,7 @@ class CUDAVectorize(_Ufunc):
     def __call__(self, *inputs: Any, out: Any = None, stream: Any = 0) -> Any:
         if len(inputs) != (count := len(self.signatures[0].args)):
             raise TypeError(
-                f"`{self.__name__}` takes {count} inputs, not {len(inputs)}. Give an output as out=."
+                f"`{self.__name__}` takes {count} inputs and out=, not {len(inputs)} inputs."
             )
         wanted = [list(map(python.dtype_of, signature.args)) for signature in self.signatures]
         place = mapping.chosen(self.signatures, wanted, inputs, self.__name__)
@@ -180,7 +183,7 @@ def _as_declared(array: DeviceNDArray, of: Any, axes: tuple[str, ...]) -> Device
 
 
 def _built(ufunc: Any, signatures: Any) -> Any:
-    for signature in [signatures] if python.is_signature(signatures) else signatures:
+    for signature in signatures if isinstance(signatures, list) else [signatures]:
         ufunc.add(signature)
     return ufunc.build_ufunc()
 
@@ -190,11 +193,13 @@ def _require_cuda(target: str) -> None:
         raise ValueError(f'The target of this decorator is "cuda", not {target!r}.')
 
 
-def vectorize(signatures: Any = (), target: str = "cuda", **_: Any) -> Callable[[Any], Any]:
+def vectorize(signatures: Any = None, target: str = "cuda", **_: Any) -> Callable[[Any], Any]:
     _require_cuda(target)
     if callable(signatures) and not python.is_signature(signatures):
-        return _built(CUDAVectorize(signatures), ())
-    return lambda function: _built(CUDAVectorize(function), signatures)
+        return _built(CUDAVectorize(signatures), [])
+    return lambda function: _built(
+        CUDAVectorize(function), [] if signatures is None else signatures
+    )
 
 
 def guvectorize(
@@ -202,6 +207,26 @@ def guvectorize(
 ) -> Callable[[Any], Any]:
     _require_cuda(target)
     return lambda function: _built(CUDAGUFuncVectorize(function, layout, **options), signatures)
+
+
+def is_ufunc(value: Any) -> bool:
+    return isinstance(value, _Ufunc) or type(value).__name__ in _REAL_CLASSES
+
+
+def simulated(ufunc: Any) -> Any:
+    """The same ufunc on the simulator, if it is numba-cuda's."""
+    if isinstance(ufunc, _Ufunc):
+        return ufunc
+    kernels = ufunc.kernelmap if hasattr(ufunc, "engine") else ufunc.functions
+    inner = [kernel.py_func.__globals__["__core__"] for _, kernel in kernels.values()]
+    signatures = [next(iter(function.overloads.values())).signature for function in inner]
+    if not hasattr(ufunc, "engine"):
+        return _built(CUDAVectorize(inner[0]), signatures)
+    sides = (
+        ",".join(f"({','.join(axes)})" for axes in side)
+        for side in (ufunc.engine.sin, ufunc.engine.sout)
+    )
+    return _built(CUDAGUFuncVectorize(inner[0], "->".join(sides)), signatures)
 
 
 class _Targets(dict[str, Any]):

@@ -1,12 +1,14 @@
 """What the simulator says when a program uses a part of `numba.cuda` that it lacks."""
 
+import dis
+import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn, TypeVar
 
 from cudalearn.sim.findings import Finding, KernelError, compose
 from cudalearn.sim.runtime.session import current, host_site
-from cudalearn.sim.symbols import Absent
+from cudalearn.sim.symbols import Absent, NotSimulatedError
 
 Class = TypeVar("Class", bound=type)
 
@@ -22,12 +24,26 @@ def absent(owner: str, names: str) -> dict[str, Absent]:
     return {name: Absent(f"{owner}.{name}", refuse) for name in names.split()}
 
 
-def lacking(names: str) -> Callable[[Class], Class]:
-    """Gives a class the members of its real counterpart that are not simulated."""
+def missing(name: str) -> NotSimulatedError:
+    return NotSimulatedError(f"{name} is not simulated. It needs a real GPU.")
 
-    def decorate(cls: Class) -> Class:
-        for name, member in absent(cls.__name__, names).items():
-            setattr(cls, name, member)
+
+def is_being_imported() -> bool:
+    """Whether a module's `__getattr__` was called by `from module import name`."""
+    frame = sys._getframe(2)
+    return frame.f_code.co_code[frame.f_lasti] == dis.opmap["IMPORT_FROM"]
+
+
+def lacking(names: str) -> Callable[[Class], Class]:
+    """Names the members of a class's real counterpart that are not simulated."""
+
+    def member(self: Any, name: str) -> NoReturn:
+        if name in names.split():
+            raise missing(f"{type(self).__name__}.{name}")
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def decorate(cls: Any) -> Any:
+        cls.__getattr__ = member
         return cls
 
     return decorate

@@ -69,7 +69,7 @@ def device_window(value: Any) -> Window | None:
     return window if window and window.allocation.kind != "pinned" else None
 
 
-@lacking("device_ctypes_pointer gpu_data get_ipc_handle")
+@lacking("as_cuda_arg device_ctypes_pointer gpu_data get_ipc_handle")
 class DeviceNDArray:
     """An array in the simulated GPU's memory. Slices share it; everything else copies."""
 

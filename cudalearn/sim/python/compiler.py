@@ -79,7 +79,7 @@ def parameters_for(
             )
         given = tuple(map(argument_type, arguments))
         parameters = calls.choose_signature(function, given, is_inlined=False)
-    return parameters, tuple(map(_converted, arguments, parameters))
+        return parameters, tuple(map(_converted, arguments, parameters))
 
 
 def _refuse_results(typed: Typed) -> None:

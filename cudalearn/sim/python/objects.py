@@ -14,6 +14,7 @@ from numba.core.typing.typeof import Purpose, typeof
 
 from cudalearn.sim import symbols
 from cudalearn.sim.allocation import contiguous_strides
+from cudalearn.sim.array_interface import has_interface, layout_of
 from cudalearn.sim.ir.program import I32, Declared, Space
 from cudalearn.sim.python import views
 from cudalearn.sim.python.builder import Builder
@@ -53,7 +54,7 @@ def simulated(value: Any) -> Any:
 def is_device_array(value: Any) -> bool:
     if isinstance(value, np.ndarray) and (allocation := getattr(value, "allocation", None)):
         return allocation.kind != "pinned"
-    return hasattr(type(value), "window") or hasattr(type(value), "__cuda_array_interface__")
+    return hasattr(type(value), "window") or has_interface(value)
 
 
 @lru_cache(256)
@@ -67,6 +68,13 @@ def array_type(
 
     layout = "C" if contiguous(slice(None)) else "F" if contiguous(slice(None, None, -1)) else "A"
     return types.Array(type_of_dtype(dtype), len(shape), layout, readonly)
+
+
+def _layout(array: Any) -> tuple[np.dtype[Any], tuple[int, ...], tuple[int, ...]]:
+    if isinstance(array, np.ndarray) or hasattr(type(array), "window"):
+        return array.dtype, array.shape, array.strides
+    _, shape, strides, dtype = layout_of(array)
+    return dtype, shape, strides
 
 
 def display_name(value: Any) -> str:
@@ -87,7 +95,7 @@ def type_of(value: Any) -> Type:
     if isinstance(value, symbols.DeviceOnly) and value.__name__ in symbols.POSITIONS.split():
         return DIM3 if value.__name__ in TRIPLES else types.int32
     if is_device_array(value):
-        return array_type(value.dtype, value.shape, value.strides)
+        return array_type(*_layout(value))
     if isinstance(value, symbols.Absent):
         raise NotSimulated(value.__name__)
     if isinstance(value, ModuleType):
@@ -129,10 +137,9 @@ def _captured(builder: Builder, value: Any, name: str) -> View:
         else builder.unit.frozen(id(value), lambda: np.array(value, order="C"))
     )
     space: Space = "global" if is_on_device else "constant"
-    address = builder.declare(
-        id(value), lambda: Declared(name, space, array.dtype, array.shape, array)
-    )
-    return View(address, views.constants(array.shape), views.constants(array.strides))
+    dtype, shape, strides = _layout(array)
+    address = builder.declare(id(value), lambda: Declared(name, space, dtype, shape, array))
+    return View(address, views.constants(shape), views.constants(strides))
 
 
 def load(builder: Builder, value: Any, value_type: Type, name: str = "") -> Value:

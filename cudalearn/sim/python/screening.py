@@ -35,6 +35,11 @@ def screen_bytecode(function: Callable[..., Any]) -> None:
     first = Site.at(code.co_filename, code.co_firstlineno)
     if code.co_flags & inspect.CO_VARKEYWORDS:
         raise Refusal("a kernel cannot take **keywords").at(first)
+    if "@pytest_ar" in code.co_names:
+        cure = (
+            "Put PYTEST_DONT_REWRITE in the test module's docstring, or move the kernel out of it."
+        )
+        raise Refusal("pytest has rewritten its `assert` into code for the host", cure).at(first)
     names = {
         instruction.opname: instruction
         for instruction in reversed(list(dis.get_instructions(code)))
@@ -100,6 +105,10 @@ def translate(error: Exception, constraint: Any = None, inferer: Any = None) -> 
     if refusal := _clash(constraint, inferer):
         return refusal
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    if early := re.search(r"Variable '(\w+)' is not defined", text):
+        return Refusal(
+            f"`{early[1]}` is read above every line that sets it", "Give it a value first."
+        )
     if "yield" in text:
         return Refusal("a kernel cannot use a generator expression", "Write the loop out.")
     if "print()" in text:

@@ -45,7 +45,7 @@ def windows(values: Iterable[Any], owner: Any) -> list[Window]:
         holders = {_holder(array, owner) for array in inside}
         if len(holders) == 1 and None not in holders:
             continue
-        _borrowed.difference_update(holders)
+        _borrowed.difference_update(filter(None, holders))
         start = low - low % _ALIGNMENT
         memory = (ctypes.c_uint8 * (high - start)).from_address(start)
         vars(memory)["kept_alive"] = inside

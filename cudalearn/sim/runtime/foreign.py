@@ -5,17 +5,16 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from cudalearn.sim.allocation import (
     Allocation,
     Window,
     allocate,
-    contiguous_strides,
     extent,
     merged_spans,
 )
+from cudalearn.sim.array_interface import has_interface, layout_of
 from cudalearn.sim.runtime.borrowing import can_be_borrowed
 
 _ALIGNMENT = 256
@@ -25,10 +24,9 @@ _EXPORTED: "weakref.WeakSet[Allocation]" = weakref.WeakSet()
 
 def is_foreign(value: Any) -> bool:
     """Whether it lives on a GPU, or describes memory of ours, without being one of our arrays."""
-    described = hasattr(
-        type(value), "__cuda_array_interface__"
-    ) or "__cuda_array_interface__" in getattr(value, "__dict__", ())
-    return described and not hasattr(type(value), "window") and not can_be_borrowed(value)
+    return (
+        has_interface(value) and not hasattr(type(value), "window") and not can_be_borrowed(value)
+    )
 
 
 def interface_of(window: Window) -> dict[str, Any]:
@@ -38,19 +36,8 @@ def interface_of(window: Window) -> dict[str, Any]:
     return interface | {"data": (array.ctypes.data if array.size else 0, False)}
 
 
-def _layout(array: Any) -> tuple[int, tuple[int, ...], tuple[int, ...], np.dtype[Any]]:
-    interface = array.__cuda_array_interface__
-    is_record = interface["typestr"][1] == "V"
-    dtype = np.dtype(
-        getattr(array, "dtype", interface.get("descr")) if is_record else interface["typestr"]
-    )
-    shape = tuple(interface["shape"])
-    strides = interface.get("strides") or contiguous_strides(shape, dtype.itemsize)
-    return interface["data"][0], shape, tuple(strides), dtype
-
-
 def _addresses(array: Any) -> tuple[int, int]:
-    pointer, shape, strides, dtype = _layout(array)
+    pointer, shape, strides, dtype = layout_of(array)
     low, high = extent(shape, strides, dtype.itemsize)
     return pointer + low, pointer + high
 
@@ -80,7 +67,7 @@ class ForeignArrays:
         self.adopt([array])
         region = self._region(*_addresses(array))
         assert region is not None
-        pointer, shape, strides, dtype = _layout(array)
+        pointer, shape, strides, dtype = layout_of(array)
         return Window(region[1], pointer - region[0], shape, strides, dtype)
 
 

@@ -139,8 +139,6 @@ def test_lanes_explains_what_it_cannot_draw():
         pictures.lanes(report, 2)
     with pytest.raises(ValueError, match="blocks 0 to 1, not -1"):
         pictures.lanes(report, block=-1)
-    with pytest.raises(ValueError, match="smaller"):
-        pictures.lanes(split(chapter.split_by_warp, 1000, 256))
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ STARTERS = {
     "mend_the_short_warp": "warp-mask",
     "mend_the_probing": "endless-loop",
     "mend_the_launch": "launch-config",
+    "mend_the_lookup": "exception",
     "mend_the_edges": "compile-error",
 }
 # Edits of the starter that differ from the solution, and are as good.

@@ -7,6 +7,11 @@ WRONG = {
         (SEARCH, "for k in range(row.size * (t == 0)):\n        cuda.atomic.min", "budget"),
         ("[len(a), 256]", "[len(a), a.shape[1] // 2 + 25]", "launch-config"),
     ],
+    "mend_the_lookup": [
+        ("0 <= item < prices.size", "item < prices.size", "results"),
+        ("0 <= item < prices.size", "0 <= item <= prices.size", "out-of-bounds"),
+        (" if 0 <= item < prices.size else 0", "", "out-of-bounds"),
+    ],
     "mend_the_edges": [
         ("min(strength, 255)", "strength", "results"),
         ("np.int32(image[y, x])", "image[y, x]", "results"),

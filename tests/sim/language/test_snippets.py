@@ -19,6 +19,7 @@ APPROXIMATE = re.compile(r"sin|tan|exp|erf|pow|normal|libdevice")
 """float32 functions that a GPU computes to within a few ULP."""
 
 
+@pytest.mark.filterwarnings("ignore:.*ends a thread")
 @each_snippet
 def test_does_what_a_gpu_did(name):
     if RECORDED[name] is not None:

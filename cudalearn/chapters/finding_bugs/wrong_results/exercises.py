@@ -126,6 +126,58 @@ def _mend_the_launch() -> Exercise:
     )
 
 
+def _mend_the_lookup() -> Exercise:
+    def specification(prices: np.ndarray, items: np.ndarray) -> Any:
+        is_known = (items >= 0) & (items < prices.size)
+        return np.where(is_known, prices[items * is_known], 0)
+
+    def cases(rng: np.random.Generator) -> Iterator[Case]:
+        for size, launch in ((6, (1, 2)), (100, (2, 16)), (250, (2, 32))):
+            items = rng.integers(-3, 12, size, dtype=np.int32)
+            items[:4] = -1, 9, 8, 0
+            prices = rng.integers(1, 100, 9, dtype=np.int32)
+            arguments = {"prices": prices, "items": items, "out": Blank((size,), np.int32)}
+            yield Case(f"{size} items", arguments, launch)
+
+    @cuda.jit
+    def mend_the_lookup(prices: Array, items: Array, out: Array) -> None:
+        for i in range(cuda.grid(1), items.size, cuda.gridsize(1)):
+            item = items[i]
+            out[i] = prices[item] if 0 <= item < prices.size else 0
+
+    return Exercise(
+        name="mend_the_lookup",
+        chapter=7,
+        title="An assert is not a guard",
+        task="""
+            This kernel looks up the price of each item. Some items are not in the list of prices,
+            and those cost 0. On a GPU it gives no error, yet even some known items get no price.
+            """,
+        specification=specification,
+        cases=cases,
+        starter="""
+            @cuda.jit
+            def mend_the_lookup(prices, items, out):
+                for i in range(cuda.grid(1), items.size, cuda.gridsize(1)):
+                    item = items[i]
+                    assert 0 <= item < prices.size, "unknown item"
+                    out[i] = prices[item]
+            """,
+        lines=2,
+        hints=(
+            "A thread has several items. What becomes of the rest when its assert fails?",
+            "An unknown item is ordinary input here. Use an `if`, and write a result either way.",
+        ),
+        solution=(mend_the_lookup,),
+        explanation="""
+            A failed assert ended its thread, and with it every later iteration of that thread's
+            loop. Deleting the assert would read outside the list. Keep asserts for what must never
+            happen, and handle what can happen with an `if`.
+            """,
+        budgets=(budgets.even_shares(),),
+    )
+
+
 def _mend_the_edges() -> Exercise:
     def specification(image: np.ndarray) -> Any:
         padded = np.pad(image.astype(int), (1, 0), mode="edge")
@@ -189,4 +241,4 @@ def _mend_the_edges() -> Exercise:
     )
 
 
-EXERCISES = [_mend_the_launch(), _mend_the_edges()]
+EXERCISES = [_mend_the_launch(), _mend_the_lookup(), _mend_the_edges()]

@@ -8,6 +8,7 @@ from types import ModuleType
 import numpy as np
 from numba.core import types
 
+from cudalearn.sim import symbols
 from cudalearn.sim.python import numbers, objects, views
 from cudalearn.sim.python.builder import Builder
 from cudalearn.sim.python.kinds import (
@@ -40,6 +41,8 @@ def _of_module(module: ModuleType, name: str) -> Rule:
     label = "cuda" if module.__name__ == objects.SIMULATED_CUDA else module.__name__
     try:
         value = getattr(module, name)
+    except symbols.NotSimulatedError:
+        raise NotSimulated(f"{label}.{name}") from None
     except AttributeError:
         raise _unknown(label, name, dir(module)) from None
     result = objects.type_of(value)

@@ -26,7 +26,7 @@ from cudalearn.sim.python.rules.rule import RULES, Rule, as_function, called, st
 from cudalearn.sim.python.values import Value
 
 _VALID_BUT_NOT_SIMULATED = {
-    *"hash map filter getattr hasattr literally".split(),
+    *"carray farray hash map filter getattr hasattr literally".split(),
     *(f"np.{name}" for name in "nditer fill_diagonal isscalar iscomplex isreal angle".split()),
     *(f"np.{name}" for name in "iscomplexobj isrealobj broadcast_shapes".split()),
 }

@@ -266,6 +266,8 @@ def get_item(container: Type, index: Type) -> Rule:
         raise Refusal(
             "a kernel cannot launch a kernel", "Call a device function: no square brackets."
         )
+    if isinstance(owner, types.CPointer):
+        raise NotSimulated("pointers")
     if types.unliteral(owner) == types.unicode_type:
         raise NotSimulated("indexing a string")
     raise Refusal(f"{describe(owner)} cannot be indexed with {describe(index)}")
