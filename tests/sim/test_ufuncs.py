@@ -31,11 +31,11 @@ A = np.arange(24, dtype=np.int32).reshape(2, 3, 4)
     ("x", "y", "dtype"),
     [
         (A, A[::-1].copy(), "i4"),
-        (A, A[0, :, :1].copy(), "i4"),
+        (A, A[:1, :, :1].copy(), "i4"),
         (A.T, A.T * 2, "i4"),
         (A, np.int32(5), "i4"),
-        (A, A / 2, "f8"),
-        (A.astype("f4"), 1.5, "f8"),
+        (A / 3, A / 2, "f8"),
+        (A / 3, 1.5, "f8"),
         (A[:0], A[:0], "i4"),
     ],
 )
@@ -74,6 +74,17 @@ def test_a_call_is_checked():
 
     (finding,) = explain(rises)(np.ones((2, 3))).findings
     assert (finding.kind, finding.site.text) == ("out-of-bounds", "out[k] = row[k + 1] - row[k]")
+
+
+def test_arrays_need_the_exact_types_of_a_signature():
+    with pytest.raises(TypeError):
+        gap(A, A / 2)
+
+
+def test_a_broadcast_that_a_gpu_gets_wrong_has_a_warning():
+    report = explain(gap)(A, A[0])
+    assert_array_equal(report.result, abs(A - A[0]))
+    assert [finding.kind for finding in report.findings] == ["broadcast"]
 
 
 def test_reduce():

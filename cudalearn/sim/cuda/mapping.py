@@ -97,11 +97,15 @@ class Mapper:
 
 
 def chosen(
-    signatures: Sequence[Any], wanted: Sequence[Sequence[Any]], given: Sequence[Any], name: str
+    signatures: Sequence[Any],
+    wanted: Sequence[Sequence[Any]],
+    given: Sequence[Any],
+    name: str,
+    widens: bool,
 ) -> int:
-    """The place of the signature whose input types, `wanted`, are those given or can hold them.
+    """The place of the signature whose input types, `wanted`, are those given.
 
-    As in NumPy, a plain number takes whatever type suits the arrays.
+    If it `widens`, they may be larger. A plain number takes whatever type suits the arrays.
     """
 
     def suits(value: Any, dtype: Any, for_arrays: Any, for_numbers: Any) -> bool:
@@ -109,7 +113,7 @@ def chosen(
             dtype_of(value), dtype, for_numbers if np.isscalar(value) else for_arrays
         )
 
-    for castings in product(("no", "safe"), ("no", "safe", "same_kind")):
+    for castings in product(("no", "safe") if widens else ("no",), ("no", "safe", "same_kind")):
         for place, dtypes in enumerate(wanted):
             if all(suits(*pair, *castings) for pair in zip(given, dtypes, strict=True)):
                 return place

@@ -11,7 +11,9 @@ from numba.np.ufunc import decorators, sigparse
 from cudalearn.sim import cuda, python
 from cudalearn.sim.allocation import Window
 from cudalearn.sim.cuda import mapping
+from cudalearn.sim.findings import Finding, compose
 from cudalearn.sim.host.arrays import DeviceNDArray
+from cudalearn.sim.runtime.session import current, host_site
 
 _REAL_CLASSES = ("CUDAUFuncDispatcher", "CUDAGeneralizedUFunc")
 
@@ -76,11 +78,13 @@ class CUDAVectorize(_Ufunc):
                 f"`{self.__name__}` takes {count} inputs and out=, not {len(inputs)} inputs."
             )
         wanted = [list(map(python.dtype_of, signature.args)) for signature in self.signatures]
-        place = mapping.chosen(self.signatures, wanted, inputs, self.__name__)
+        place = mapping.chosen(self.signatures, wanted, inputs, self.__name__, widens=False)
         arrays = [
             mapping.on_device(*pair, stream) for pair in zip(inputs, wanted[place], strict=True)
         ]
         signature, shape = self.signatures[place], np.broadcast_shapes(*(a.shape for a in arrays))
+        if any(array.ndim < len(shape) and array.size > 1 for array in arrays):
+            _warn_of_missing_axes(self.__name__)
         result = self._output(out, shape, python.dtype_of(signature.return_type), stream, False)
         self._mapper.launch(
             signature, [*(mapping.stretched(a, shape, 0) for a in arrays), result], shape, stream
@@ -150,7 +154,7 @@ class CUDAGUFuncVectorize(_Ufunc):
             [python.dtype_of(getattr(of, "dtype", of)) for of in s.args] for s in self.signatures
         ]
         place = mapping.chosen(
-            self.signatures, [each[:count] for each in dtypes], inputs, self.__name__
+            self.signatures, [each[:count] for each in dtypes], inputs, self.__name__, widens=True
         )
         arrays = [
             mapping.on_device(*pair, stream) for pair in zip(inputs, dtypes[place], strict=False)
@@ -173,6 +177,17 @@ class CUDAGUFuncVectorize(_Ufunc):
             self._returned(*pair, inputs, stream) for pair in zip(results, outs, strict=True)
         ]
         return returned[0] if len(returned) == 1 else tuple(returned)
+
+
+def _warn_of_missing_axes(name: str) -> None:
+    site = host_site()
+    message = compose(
+        f"`{name}` is given arrays with different numbers of axes",
+        [("", site)],
+        "The simulator broadcasts them as NumPy does, but on a GPU numba-cuda 0.30 may give wrong\n"
+        "results. Add the missing axes yourself, as in row[None, :].",
+    )
+    current().report([Finding("broadcast", "warning", site, message)])
 
 
 def _as_declared(array: DeviceNDArray, of: Any, axes: tuple[str, ...]) -> DeviceNDArray:

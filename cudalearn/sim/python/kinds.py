@@ -61,8 +61,8 @@ class _Bfloat16(types.Number):
             return Conversion.safe if is_safe else Conversion.unsafe
         return None
 
-    def unify(self, _context: Any, other: Type) -> Type:
-        return other if other in (types.float32, types.float64) else None
+    def unify(self, _context: Any, _other: Type) -> None:
+        """A variable that holds one holds nothing else."""
 
 
 BFLOAT16 = _Bfloat16("bfloat16")

@@ -19,7 +19,7 @@ def normcdfinv(p: float) -> float:
 
 
 def erfcinv(y: float) -> float:
-    return -normcdfinv(y / 2) / _ROOT_2
+    return 0 - normcdfinv(y / 2) / _ROOT_2
 
 
 def erfinv(y: float) -> float:

@@ -3,6 +3,7 @@
 import ast
 import re
 import shutil
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -199,6 +200,7 @@ def test_a_script_names_the_package_that_it_lacks(name, installed, lacking, monk
 def test_pytorch_for_the_cpu_alone_does_not_count(tmp_path, monkeypatch):
     (tmp_path / "torch" / "lib").mkdir(parents=True)
     (tmp_path / "torch" / "__init__.py").touch()
+    monkeypatch.delitem(sys.modules, "torch", raising=False)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(probing, "installed_version", lambda _: "2.11.0")
     assert transcripts.find("with_pytorch").missing() == "PyTorch for CUDA"

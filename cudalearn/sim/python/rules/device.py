@@ -9,7 +9,7 @@ from cudalearn.sim import symbols
 from cudalearn.sim.ir.program import I32, I64, Access, Declared, Space
 from cudalearn.sim.python import views
 from cudalearn.sim.python.builder import Builder
-from cudalearn.sim.python.kinds import NUMBERS, Fields, dtype_of, element_type
+from cudalearn.sim.python.kinds import BFLOAT16, NUMBERS, Fields, dtype_of, element_type
 from cudalearn.sim.python.refusal import NotSimulated, Refusal, Type, describe
 from cudalearn.sim.python.rules import indexing
 from cudalearn.sim.python.rules.rule import Rule, best_match, charge, computed, rule_for
@@ -57,6 +57,9 @@ def _scratch(space: Space, shape: Type, dtype: Type, alignment: Type | None = No
         )
     if (element := element_type(dtype)) is None:
         raise Refusal(f"{describe(dtype)} is no element type", "Use one such as np.float32.")
+    if element is BFLOAT16:
+        cure = "Keep the bits in an array of np.uint16, with bf16.bfloat16_as_uint16."
+        raise Refusal(f"a {space} array cannot hold bfloat16", cure)
     if isinstance(element, Fields | types.BaseTuple):
         raise NotSimulated(f"arrays of {element}")
     sizes = tuple(extent.literal_value for extent in extents)
@@ -168,6 +171,8 @@ def _hinted_store(array: Type, i: Type, value: Type) -> Rule:
 def _vector(element: Type, count: int, *values: Type) -> Rule:
     name = f"{element}x{count}"
     result = Fields(name, tuple((axis, element) for axis in "xyzw"[:count]))
+    if any(isinstance(v, Fields) and set(v.fields.values()) != {element} for v in values):
+        raise Refusal(f"cuda.{name} cannot be made from a vector of another type")
     parts = [part for v in values for part in (v.fields.values() if isinstance(v, Fields) else [v])]
     best_match(f"cuda.{name}", [[element] * count], *parts)
 

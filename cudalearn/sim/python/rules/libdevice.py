@@ -30,7 +30,7 @@ _PLAIN = (
     "expm1 fabs floor fma fmax fmin fmod hypot lgamma log log10 log1p log2 pow remainder rint "
     "rsqrt sin sinh sqrt tan tanh tgamma trunc"
 )
-_FAST = "cos exp10 exp log10 log2 log sin tan pow fdivide"
+_FAST = "cos exp10 exp log10 log2 log sin tan fdivide"
 _OPERANDS = FUNCTIONS | dict.fromkeys(("copysign", "fmax", "fmin", "fdivide"), 2)
 _SPECIAL = "cospi sinpi erfinv erfcinv erfcx normcdf normcdfinv logb"
 
@@ -192,6 +192,7 @@ for _name in _FAST.split():
 _add(
     "fast_sincosf", types.UniTuple(F32, 2), (F32,), partial(_pair, applying("sin"), applying("cos"))
 )
+_add("fast_powf", F32, (F32, F32), in_double(lambda b, x, y: b("exp2", b("mul", y, b("log2", x)))))
 _add("frsqrt_rn", F32, (F32,), emitter_of("rsqrt"))
 _add("saturatef", F32, (F32,), emitter_of("saturate"))
 

@@ -47,7 +47,7 @@ _COMPOSED: dict[str, Emitter] = {
     "pow": in_double(applying("pow")),
     "rsqrt": in_double(lambda b, x: b("div", 1, b("sqrt", x))),
     "rcp": lambda b, x: b("div", 1, x),
-    "saturate": lambda b, x: b("min", b("max", x, 0), 1),
+    "saturate": lambda b, x: b("min", b("max", 0, x), 1),
 }
 _IR_NAMES = {
     **{f"arc{name}": f"a{name}" for name in "sin cos tan sinh cosh tanh tan2".split()},
