@@ -118,6 +118,14 @@ def test_a_number_of_any_type_can_be_an_argument(number):
     assert out[0] == number
 
 
+def test_a_kernel_and_a_ufunc_can_be_pickled():
+    helper = "@cuda.jit\ndef triangle(n): return n + triangle(n - 1) if n else 0"
+    kernel = pickle.loads(pickle.dumps(kernel_of("out[0] = triangle(4)", "out", helper)))
+    kernel[1, 1](out := np.zeros(1))
+    halve = pickle.loads(pickle.dumps(cuda.vectorize(["f8(f8)"])(lambda x: x / 2)))
+    assert halve(out) == 5
+
+
 def test_specialize():
     kernel, out = kernel_of("out[0] = n", "out, n"), np.zeros(1)
     special = kernel.specialize(out, 2)

@@ -157,3 +157,12 @@ def test_a_small_kernel_does_not_wait_for_the_real_compiler(monkeypatch):
     assert kinds(recorded(lambda: hungry()[1, 1024](np.zeros(48), np.zeros(1024)))) == [
         "launch-config"
     ]
+
+
+@pytest.mark.compiler
+def test_registers_are_counted_under_run_too(tmp_path):
+    (tmp_path / "s.py").write_text(
+        "import numpy as np\nfrom numba import cuda\n@cuda.jit\ndef k(a): a[0] += 1\n"
+        "print(k.specialize(np.zeros(1)).get_regs_per_thread())"
+    )
+    assert 4 <= int(cudalearn(tmp_path, "run", "s.py").stdout) <= 32

@@ -38,6 +38,7 @@ from cudalearn.sim.host.memory_api import (
     pinned_array_like,
     to_device,
 )
+from cudalearn.sim.host.memory_api import auto_device as _auto_device
 from cudalearn.sim.host.streams import Event as _Event
 from cudalearn.sim.host.streams import Stream as _Stream
 from cudalearn.sim.python import BFLOAT16 as _BFLOAT16
@@ -86,7 +87,11 @@ config, implementation, HAS_NUMBA = numba.config, "cudalearn", True
 types = ModuleType("cuda.types")
 vars(types).update({k: v for k, v in vars(numba.types).items() if k[0] != "_"}, bfloat16=_BFLOAT16)
 devicearray = _absent.mostly_absent(
-    "cuda.devicearray", DeviceNDArray=_DeviceNDArray, is_cuda_ndarray=is_cuda_array
+    "cuda.devicearray",
+    DeviceNDArray=_DeviceNDArray,
+    is_cuda_ndarray=is_cuda_array,
+    auto_device=_auto_device,
+    from_array_like=device_array_like,
 )
 _driver = _absent.mostly_absent(
     "cuda.driver", CudaAPIError=_CudaAPIError, Stream=_Stream, Event=_Event

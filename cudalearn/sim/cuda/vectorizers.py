@@ -1,6 +1,7 @@
 """`@vectorize` and `@guvectorize` for the GPU. Each call is a launch, counted and checked."""
 
 import functools
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -13,19 +14,24 @@ from cudalearn.sim.allocation import Window
 from cudalearn.sim.cuda import mapping
 from cudalearn.sim.findings import Finding, compose
 from cudalearn.sim.host.arrays import DeviceNDArray
+from cudalearn.sim.host.pickling import Picklable
 from cudalearn.sim.runtime.session import current, host_site
 
 _REAL_CLASSES = ("CUDAUFuncDispatcher", "CUDAGeneralizedUFunc")
 
 
-class _Ufunc:
+class _Ufunc(Picklable):
     """It is its own builder, to which Numba's decorators add the signatures."""
 
     def __init__(self, function: Any, has_result: bool) -> None:
         self.pyfunc = getattr(function, "py_func", function)
         self.__name__, self.__doc__ = self.pyfunc.__name__, self.pyfunc.__doc__
+        self.__module__ = self.pyfunc.__module__
         self._mapper = mapping.Mapper(self.pyfunc, has_result)
         self.signatures: list[Any] = []
+
+    def _pickled_function(self) -> Any:
+        return self.pyfunc
 
     def __repr__(self) -> str:
         return f"<simulated CUDA ufunc {self.__name__}>"
@@ -42,7 +48,8 @@ class _Ufunc:
         if out is not None and not mapping.is_on_device(out):
             out[...] = result.copy_to_host(stream=stream).reshape(out.shape)
         if out is not None or any(map(mapping.is_on_device, inputs)):
-            return result if out is None else out
+            is_lent = out is None or (cuda.is_cuda_array(out) and not hasattr(out, "copy_to_host"))
+            return result if is_lent else out
         return result.copy_to_host(stream=stream)[()]
 
     def _output(
@@ -63,7 +70,12 @@ class _Ufunc:
 
 
 class CUDAVectorize(_Ufunc):
-    def __init__(self, func: Any, **_: Any) -> None:
+    def __init__(self, func: Any, targetoptions: Any = None, **_: Any) -> None:
+        options = dict(targetoptions or {})
+        if options.pop("nopython", None) is not None:
+            warnings.warn("nopython has no effect on the GPU.", RuntimeWarning, stacklevel=2)
+        if options:
+            raise KeyError(f"A ufunc for the GPU has no option {', '.join(options)}.")
         super().__init__(func, has_result=True)
 
     def add(self, sig: Any) -> None:
@@ -104,9 +116,11 @@ class CUDAVectorize(_Ufunc):
 
 
 class CUDAGUFuncVectorize(_Ufunc):
-    def __init__(self, func: Any, sig: str, *_: Any, writable_args: Any = (), **__: Any) -> None:
-        if writable_args:
-            raise TypeError("A gufunc for the GPU has no writable_args.")
+    def __init__(self, func: Any, sig: str, *_: Any, **given: Any) -> None:
+        options = {"writable_args": given.get("writable_args")} | given.get("targetoptions", {})
+        allowed = {"nopython": True, "writable_args": ()}
+        if unknown := [k for k, v in options.items() if v is not None and allowed.get(k) != v]:
+            raise TypeError(f"A gufunc for the GPU cannot have this {', '.join(unknown)}.")
         super().__init__(func, has_result=False)
         self.signature, (self._inputs, self._outputs) = sig, sigparse.parse_signature(sig)
 
@@ -208,7 +222,9 @@ def _require_cuda(target: str) -> None:
         raise ValueError(f'The target of this decorator is "cuda", not {target!r}.')
 
 
-def vectorize(signatures: Any = None, target: str = "cuda", **_: Any) -> Callable[[Any], Any]:
+def vectorize(
+    signatures: Any = None, target: str = "cuda", identity: Any = None, **options: Any
+) -> Callable[[Any], Any]:
     _require_cuda(target)
     if callable(signatures) and not python.is_signature(signatures):
         return _built(CUDAVectorize(signatures), [])
@@ -221,7 +237,9 @@ def guvectorize(
     signatures: Any, layout: str, target: str = "cuda", **options: Any
 ) -> Callable[[Any], Any]:
     _require_cuda(target)
-    return lambda function: _built(CUDAGUFuncVectorize(function, layout, **options), signatures)
+    return lambda function: _built(
+        CUDAGUFuncVectorize(function, layout, targetoptions=options), signatures
+    )
 
 
 def is_ufunc(value: Any) -> bool:

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -13,6 +12,7 @@ from cudalearn.sim.findings import KernelError
 from cudalearn.sim.host import configuration, launching
 from cudalearn.sim.host.absent import lacking
 from cudalearn.sim.host.overloads import Overload
+from cudalearn.sim.host.pickling import Picklable
 from cudalearn.sim.runtime.session import current, host_site
 
 _OPTIONS = {
@@ -33,7 +33,7 @@ _QUERIES = (
     "inspect_types is_compiling mark_launch_config_sensitive recompile stats targetdescr "
     "typeof_pyval"
 )
-class Kernel:
+class Kernel(Picklable):
     """A kernel or device function. Launch it with `kernel[blocks, threads](arguments)`."""
 
     def __init__(
@@ -66,18 +66,13 @@ class Kernel:
         """From now on, only the types that it has been compiled for are accepted."""
         self.declared_signatures[:] = [(types, None) for types in self.signatures if val]
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        """A module's kernel is pickled by name, as its function would have been."""
-        name, module = self.py_func.__qualname__, self.py_func.__module__
-        is_importable = (
-            module != "__main__" and getattr(sys.modules.get(module), name, None) is self
-        )
-        return name if is_importable else super().__reduce_ex__(protocol)
-
     def __repr__(self) -> str:
         return f"<simulated CUDA kernel {self.py_func.__name__}>"
 
     def __getitem__(self, brackets: Any) -> Callable[..., None]:
+        if isinstance(brackets, tuple) and not all(type(part) is int for part in brackets[:2]):
+            self._require_shapes(brackets)
+
         def launch(*arguments: Any) -> None:
             try:
                 launching.launch(self, brackets, arguments)
@@ -85,6 +80,14 @@ class Kernel:
                 raise error.with_traceback(None) from None
 
         return launch
+
+    def _require_shapes(self, brackets: Any) -> None:
+        """As in numba-cuda, the brackets alone raise for what is no shape at all."""
+        try:
+            configuration.parse(self.py_func.__name__, host_site(), brackets)
+        except KernelError as error:
+            if isinstance(error, TypeError | ValueError):
+                current().report(error.findings)
 
     def __call__(self, *_: Any, **__: Any) -> NoReturn:
         name = self.py_func.__name__
@@ -128,7 +131,10 @@ class Kernel:
         """A kernel that takes only arguments of these types."""
         if self.specialized:
             raise RuntimeError("This kernel is already specialized.")
-        if (types := launching.types_of(self, args)) not in self.specializations:
+        are_types = args and all(isinstance(argument, numba.types.Type) for argument in args)
+        if (
+            types := args if are_types else launching.types_of(self, args)
+        ) not in self.specializations:
             self.specializations[types] = Kernel(self.py_func, [types], self.targetoptions)
         return self.specializations[types]
 

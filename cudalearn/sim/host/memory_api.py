@@ -135,3 +135,10 @@ def from_cuda_array_interface(
     desc: dict[str, Any], owner: Any = None, sync: bool = True
 ) -> DeviceNDArray:
     return as_cuda_array(SimpleNamespace(__cuda_array_interface__=desc))
+
+
+def auto_device(obj: Any, stream: Any = 0, copy: bool = True, **_: Any) -> tuple[Any, bool]:
+    """A device array for anything, and whether it is new."""
+    return (
+        (as_cuda_array(obj), False) if is_cuda_array(obj) else (to_device(obj, stream, copy), True)
+    )
