@@ -229,7 +229,7 @@ def vectorize(
     if callable(signatures) and not python.is_signature(signatures):
         return _built(CUDAVectorize(signatures), [])
     return lambda function: _built(
-        CUDAVectorize(function), [] if signatures is None else signatures
+        CUDAVectorize(function, options), [] if signatures is None else signatures
     )
 
 

@@ -26,6 +26,22 @@ _QUERIES = (
 )
 
 
+def _launch(kernel: Any, brackets: Any, *arguments: Any) -> None:
+    try:
+        launching.launch(kernel, brackets, arguments)
+    except (KernelError, KeyboardInterrupt) as error:
+        raise error.with_traceback(None) from None
+
+
+def _require_shapes(name: str, brackets: Any) -> None:
+    """As in numba-cuda, the brackets alone raise for what is no shape at all."""
+    try:
+        configuration.parse(name, host_site(), brackets)
+    except KernelError as error:
+        if isinstance(error, TypeError | ValueError):
+            current().report(error.findings)
+
+
 @lacking(
     "add_overload call compile_device dump enable_caching fold_argument_types get_annotation_info "
     "get_call_template get_compile_result get_function_type get_metadata get_overload inspect_asm "
@@ -71,23 +87,9 @@ class Kernel(Picklable):
 
     def __getitem__(self, brackets: Any) -> Callable[..., None]:
         if isinstance(brackets, tuple) and not all(type(part) is int for part in brackets[:2]):
-            self._require_shapes(brackets)
+            _require_shapes(self.py_func.__name__, brackets)
 
-        def launch(*arguments: Any) -> None:
-            try:
-                launching.launch(self, brackets, arguments)
-            except (KernelError, KeyboardInterrupt) as error:
-                raise error.with_traceback(None) from None
-
-        return launch
-
-    def _require_shapes(self, brackets: Any) -> None:
-        """As in numba-cuda, the brackets alone raise for what is no shape at all."""
-        try:
-            configuration.parse(self.py_func.__name__, host_site(), brackets)
-        except KernelError as error:
-            if isinstance(error, TypeError | ValueError):
-                current().report(error.findings)
+        return functools.partial(_launch, self, brackets)
 
     def __call__(self, *_: Any, **__: Any) -> NoReturn:
         name = self.py_func.__name__
