@@ -96,8 +96,12 @@ def source(seed):
     return f"{_START}{_Writer(seed).block(0, False)}\n{_END}"
 
 
-def outcome(seed):
-    """All that a launch of a newly compiled kernel leaves behind."""
+def kernel(seed):
+    return kernel_of(source(seed), "a, b, f, counts, unset, out, n")
+
+
+def outcome(seed, compiled=None):
+    """All that a launch leaves behind."""
     rng = np.random.default_rng(seed)
     grid, block = [(3, 64), (2, 45), (1, 1), (5, 96)][seed % 4]
     arrays = [
@@ -107,9 +111,8 @@ def outcome(seed):
         cuda.device_array(SIZE, np.int32),
         cuda.to_device(np.zeros(SIZE)),
     ]
-    kernel = kernel_of(source(seed), "a, b, f, counts, unset, out, n")
     with using(Session(recording=True)) as session, suppress(KernelError):
-        kernel[grid, block](*arrays, seed % 7)
+        (compiled or kernel(seed))[grid, block](*arrays, seed % 7)
     (launch,) = session.launches
     return {
         "findings": [finding.message for finding in session.findings],

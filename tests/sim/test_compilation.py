@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cudalearn.sim.engine import run
+from cudalearn.sim.engine import rig
 from cudalearn.sim.engine.compiler import executable
 from cudalearn.sim.engine.machine import scheduler
 from cudalearn.sim.ir import divergence
@@ -37,6 +37,11 @@ def test_a_generated_kernel_has_one_outcome(seed, quick_machine, monkeypatch):
     executable.machine_code().optimise()
     # Optimised from the start, or block by block in the middle of the launch.
     monkeypatch.setattr(executable, "HOT_WARP_RUNS", [0, 3][seed % 2])
-    monkeypatch.setattr(run, "FUEL", 0)
-    monkeypatch.setattr("cudalearn.sim.engine.launch.FUEL", 0)
+    monkeypatch.setattr(rig, "FUEL", 0)
     np.testing.assert_equal(generated.outcome(seed), plainest)
+
+
+@pytest.mark.parametrize("seed", range(12, 24))
+def test_a_second_launch_has_the_outcome_of_the_first(seed):
+    kernel = generated.kernel(seed)
+    np.testing.assert_equal(generated.outcome(seed, kernel), generated.outcome(seed, kernel))

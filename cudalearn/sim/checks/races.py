@@ -2,14 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from cudalearn.sim.checks.reporter import VERBS, Reporter
 from cudalearn.sim.checks.shadow import Shadow
 from cudalearn.sim.findings import Severity, Site, compose
 from cudalearn.sim.geometry import THREAD_BITS
 from cudalearn.sim.ir.program import AccessKind, Program, Space, Usage, locate
-from cudalearn.sim.native.subset import ROW_GAP, address
+from cudalearn.sim.native.subset import ROW_GAP, Tables
 
 _SETS: dict[str, AccessKind] = {
     "reads": "load",
@@ -39,14 +37,11 @@ class Records:
     def __init__(self, program: Program, space: Space, size: int, usage: Usage) -> None:
         shift = min(usage.sizes).bit_length() - 1
         self.shadow = Shadow(-(-size >> shift) + ROW_GAP, shift, space == "shared")
+        each = (2 + keeps_all(program)) * self.shadow.cells
         # The system gives these pages only once they are written.
-        self._sets = {
-            name: np.zeros((2 + keeps_all(program)) * self.shadow.cells, np.int64)
-            for name, kind in _SETS.items()
-            if kind in usage.kinds
-        }
-        for name, records in self._sets.items():
-            setattr(self.shadow, name, address(records))
+        self._sets = Tables(
+            self.shadow, **{n: each for n, kind in _SETS.items() if kind in usage.kinds}
+        )
 
 
 def _cure(program: Program, first: Party, second: Party) -> str:

@@ -58,7 +58,7 @@ def explain(
 
 def _judge(run: Run, activation: Activation, check: Check) -> None:
     op, reporter = check.op, run.reporter
-    rows = run.evidence[check.first_row : check.first_row + len(op.operands)]
+    rows = run.rig.evidence[check.first_row : check.first_row + len(op.operands)]
     if not len(culprits := np.flatnonzero(rows[0])):
         return
     words = zip(rows[1:, culprits[0] : culprits[0] + 1], op.operands[1:], strict=True)

@@ -8,13 +8,13 @@ import numpy as np
 
 from cudalearn.sim.checks import endless, exceptions
 from cudalearn.sim.checks.reporter import Abort
-from cudalearn.sim.engine import effects, faults
+from cudalearn.sim.engine import effects, faults, rig
 from cudalearn.sim.engine.activation import Activation
 from cudalearn.sim.engine.breakpoints import Breakpoints
 from cudalearn.sim.engine.compiler.executable import machine_code
 from cudalearn.sim.engine.machine.state import Happening
 from cudalearn.sim.engine.progress import Progress
-from cudalearn.sim.engine.run import FUEL, Run
+from cudalearn.sim.engine.run import Run
 from cudalearn.sim.engine.tracing import BlockTracer
 from cudalearn.sim.engine.watching import Watcher
 from cudalearn.sim.ir.operations import DEBUGGING
@@ -37,6 +37,8 @@ def carry_out(run: Run, debugger: BlockTracer | Breakpoints | None = None) -> No
         driver.progress.clear()
         run.add_up()
         run.arrays.release()
+        if record.finished and not record.findings:
+            rig.put_back(run.program, run.rig)
         for advice in run.program.advice:
             if advice.is_fault or record.lines.get(advice.site):
                 run.reporter.report(advice.kind, advice.severity, advice.site, advice.message)
@@ -68,7 +70,7 @@ class _Driver:
                     faults.explain(self.run, activation, Happening(kind), step, slot, value)
 
     def _refuel(self, activation: Activation) -> None:
-        self.run.machine.fuel = FUEL
+        self.run.machine.fuel = rig.FUEL
         self._code.optimise()
         activation.compiled.optimise_hot(activation.tables["warp_runs"])
         self.progress.tick(self.run.machine.first_block)

@@ -7,28 +7,22 @@ from typing import Any
 import numpy as np
 
 from cudalearn.sim.allocation import Window
-from cudalearn.sim.checks import races, traffic
 from cudalearn.sim.checks.reporter import Reporter
-from cudalearn.sim.checks.shadow import Order, Suspect
+from cudalearn.sim.engine import rig
 from cudalearn.sim.engine.activation import Activation
-from cudalearn.sim.engine.compiler.executable import executable_of
-from cudalearn.sim.engine.machine.state import Event, Machine
 from cudalearn.sim.engine.memory import Arrays
-from cudalearn.sim.geometry import THREAD_BITS, block_slots, thread_indices
+from cudalearn.sim.geometry import THREAD_BITS, block_slots
 from cudalearn.sim.gpus import SIMULATED
 from cudalearn.sim.ir.operations import to_bits
 from cudalearn.sim.ir.program import Declared, Program, Routine
 from cudalearn.sim.limits import limits
-from cudalearn.sim.native.subset import ROW_GAP, Tables, address, words
 from cudalearn.sim.occupancy import resident_blocks
 from cudalearn.sim.records import COUNTERS, LaunchRecord
 
 BATCH_SLOTS = 4096
 """A batch's registers and shared memory should stay in the processor's cache."""
-FUEL = 16384
-"""The machine returns to Python after this many runs of a block by a warp."""
 _BATCH_SCRATCH_BYTES = 2**23
-_MOST_SUSPECTS = 2**20
+_NO_LINKS = np.empty((0, 2), np.int64)
 
 
 def _blocks_per_batch(program: Program, record: LaunchRecord) -> int:
@@ -54,72 +48,27 @@ class Run:
         dynamic_bytes: int,
         loop_steps: int | None,
     ) -> None:
-        self.program, self.record, self.executable = program, record, executable_of(program)
-        self.has_own_loop_limit = loop_steps is not None
-        self.block_slots, blocks = block_slots(record.block), _blocks_per_batch(program, record)
+        self.program, self.record = program, record
+        self.has_own_loop_limit, blocks = loop_steps is not None, _blocks_per_batch(program, record)
+        shape = rig.Shape(
+            record.grid, record.block, blocks, dynamic_bytes, record.touches is not None
+        )
+        self.rig = own = rig.take(program, shape)
+        self.executable, self.block_slots, self.kernel = own.executable, own.block_slots, own.kernel
+        self.machine, self.order, self.tables = own.machine, own.order, own.tables
+        self.machine.loop_steps = min(int(loop_steps or limits.loop_steps), 2**62)
+        self.links = _NO_LINKS
+        self.activations: dict[tuple[Routine, int], Activation] = {
+            (program.routines[0], 0): own.kernel
+        }
         self.arrays = Arrays(program, dynamic_bytes, blocks, blocks * self.block_slots)
         self.reporter = Reporter(program, record, self.arrays.layouts)
-        self._build_machine(blocks, dynamic_bytes)
-        self._build_order(blocks)
-        self.machine.loop_steps = min(int(loop_steps or limits.loop_steps), 2**62)
-        self.activations: dict[tuple[Routine, int], Activation] = {}
-        self.kernel = self.activation(program.routines[0], depth=0)
         for array in program.arrays:
             if array.space == "global":
                 self.arrays.bind(array.name, captured[array], array.usage)
             else:
                 self.arrays.declare(array)
         self._pass(arguments)
-
-    def _build_machine(self, blocks: int, dynamic_bytes: int) -> None:
-        record, executable, slots = self.record, self.executable, blocks * self.block_slots
-        self.machine = m = Machine(
-            block_threads=record.block_threads,
-            warps_per_block=self.block_slots // 32,
-            total_blocks=prod(record.grid),
-            batch_blocks=blocks,
-            batch_warps=slots // 32,
-            row_words=slots + ROW_GAP,
-            hands_over=self.program.hands_over,
-            traces_accesses=record.touches is not None,
-            fuel=FUEL,
-        )
-        self.tables = Tables(
-            m,
-            # A step makes at most two events, but one access may meet up to 64 arrays.
-            events=(2 * executable.most_steps + 80) * words(Event),
-            shape=7,
-            block_of=m.batch_warps,
-            block_index=3 * blocks,
-            alive=m.batch_warps,
-            arrived=m.batch_warps,
-            # Spare counters take the costs of zero that follow the last line's.
-            counters=(len(executable.numbering.lines) + 1) * len(COUNTERS),
-            synchronised=slots * self.program.hands_over,
-            table=traffic.SCRATCH_WORDS,
-        )
-        self.tables["shape"][:] = (*record.block, *record.grid, dynamic_bytes)
-        self.evidence = np.zeros((executable.evidence_rows, m.row_words), np.int64)
-        self._thread_indices = thread_indices(record.block)
-        m.evidence, m.thread_index = address(self.evidence), address(self._thread_indices)
-
-    def _build_order(self, blocks: int) -> None:
-        m, program = self.machine, self.program
-        m.identity_shift = THREAD_BITS + (m.total_blocks - 1).bit_length()
-        self.order = order = Order(
-            time_shift=m.identity_shift + len(self.executable.numbering.accesses).bit_length(),
-            tag_mask=(1 << m.identity_shift) - 1,
-            keeps_all=races.keeps_all(program),
-            # Without hand-overs, nothing can clear the first suspect.
-            suspects_room=_MOST_SUSPECTS if program.hands_over else 1,
-        )
-        has_lane_times = "syncwarp" in program.features
-        self.times = Tables(
-            order, block_time=blocks, lane_time=32 * 32 * m.batch_warps * has_lane_times
-        )
-        self.suspects = np.empty((1 + order.suspects_room, words(Suspect)), np.int64)
-        self.links = np.empty((0, 2), np.int64)
-        order.suspects, m.order = address(self.suspects), address(order)
 
     def _pass(self, arguments: Sequence[Any]) -> None:
         uniforms, slots = self.kernel.tables["uniforms"], self.kernel.plan.uniforms
@@ -137,7 +86,7 @@ class Run:
     def activation(self, routine: Routine, depth: int) -> Activation:
         if (routine, depth) not in self.activations:
             compiled = self.executable.routines[routine]
-            self.activations[routine, depth] = Activation(compiled, self.machine, not depth)
+            self.activations[routine, depth] = Activation(compiled, self.machine, False)
         return self.activations[routine, depth]
 
     def tag(self, slot: int) -> int:

@@ -37,7 +37,7 @@ class Watcher:
         if earlier is not None and earlier.first_block == run.machine.first_block:
             return earlier
         handovers = Handovers() if earlier is None else earlier.handovers
-        times = run.times["block_time"], run.times["lane_time"]
+        times = run.rig.times["block_time"], run.rig.times["lane_time"]
         self._fences = Fences(handovers, run.machine.first_block, run.block_slots, *times)
         return self._fences
 
@@ -62,7 +62,7 @@ class Watcher:
         run.order.links, run.order.links_room = address(run.links), len(run.links)
 
     def _judge_suspects(self, activation: Activation, step: int, _value: int) -> None:
-        clash, *others = self.run.suspects[: 1 + self.run.order.suspects_found].tolist()
+        clash, *others = self.run.rig.suspects[: 1 + self.run.order.suspects_found].tolist()
         self._judge(activation, step, [clash] if clash[2] else [])
         self._judge(activation, step, others)
 

@@ -36,6 +36,8 @@ def refuse(
 
 
 def _shape(kernel: str, site: Site, name: str, given: Any, largest: Dim3) -> Dim3:
+    if type(given) is int and 1 <= given <= largest[0]:
+        return given, 1, 1
     parts = given if isinstance(given, tuple) else (given,)
     if not 1 <= len(parts) <= 3 or not all(isinstance(part, int) for part in parts):
         kinds = ", ".join(dict.fromkeys(type(part).__name__ for part in parts))

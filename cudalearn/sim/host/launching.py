@@ -10,6 +10,7 @@ import numba
 import numpy as np
 
 from cudalearn.sim import python
+from cudalearn.sim.allocation import Window
 from cudalearn.sim.findings import Finding, KernelError, Site, compose
 from cudalearn.sim.host import configuration, graphs
 from cudalearn.sim.host.arrays import DeviceNDArray, device_window
@@ -19,6 +20,7 @@ from cudalearn.sim.runtime.foreign import is_foreign
 from cudalearn.sim.runtime.session import LOCK, Session, current, host_site, using
 from cudalearn.sim.runtime.tuples import leaves, mapped_over
 
+_USUAL = (DeviceNDArray, np.ndarray, int, float)
 _PROGRAMS: "weakref.WeakKeyDictionary[Any, dict[Any, Program]]" = weakref.WeakKeyDictionary()
 
 
@@ -68,12 +70,12 @@ class _Arguments:
         self.session, self.stream = session, stream
         self.to_copy_back: list[tuple[np.ndarray, DeviceNDArray]] = []
         self.unannounced = 0
-        given = [value.value if hint_of(value) else value for value in leaves(values)]
-        session.foreign.adopt(filter(is_foreign, given))
-        lent = list(filter(borrowing.can_be_borrowed, given))
-        self._borrowed = (
-            dict(zip(map(id, lent), borrowing.windows(lent, session), strict=True)) if lent else {}
-        )
+        self._borrowed: dict[int, Window] = {}
+        others = [v.value if hint_of(v) else v for v in leaves(values) if type(v) not in _USUAL]
+        if others:
+            session.foreign.adopt(filter(is_foreign, others))
+            lent = list(filter(borrowing.can_be_borrowed, others))
+            self._borrowed.update(zip(map(id, lent), borrowing.windows(lent, session), strict=True))
         self.windows = mapped_over(self._window, values)
 
     def _window(self, value: Any) -> Any:

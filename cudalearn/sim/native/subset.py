@@ -86,6 +86,9 @@ class Tables:
             if lengths[name]:
                 setattr(owner, name, base + place.start * WORD)
 
+    def clear(self) -> None:
+        self._data.fill(0)
+
     def __getitem__(self, name: str) -> np.ndarray:
         return self._data[self._places[name]]
 

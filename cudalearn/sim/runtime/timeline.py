@@ -5,7 +5,7 @@ from math import ceil, prod
 from typing import Literal
 
 from cudalearn.sim.allocation import Place
-from cudalearn.sim.gpus import SIMULATED
+from cudalearn.sim.gpus import SECTOR_BYTES, SIMULATED
 from cudalearn.sim.occupancy import resident_blocks
 from cudalearn.sim.records import LaunchRecord
 
@@ -51,8 +51,9 @@ def kernel_cost(record: LaunchRecord) -> tuple[float, float]:
     wavefronts = counters["shared_load_wavefronts"] + counters["shared_store_wavefronts"]
     warps = blocks * ceil(prod(record.block) / 32)
     one_warp = counters["warp_instructions"] / warps * _CYCLES_PER_INSTRUCTION / gpu.clock_hz
+    sectors = counters["global_load_sectors"] + counters["global_store_sectors"]
     bounds = (
-        record.bytes_moved / DEVICE_BYTES_PER_SECOND,
+        sectors * SECTOR_BYTES / DEVICE_BYTES_PER_SECOND,
         flops / (2 * gpu.cores_per_sm) / cycles_per_second,
         counters["warp_instructions"] / _SCHEDULERS_PER_SM / cycles_per_second,
         wavefronts / cycles_per_second,
@@ -77,6 +78,10 @@ class Engines:
         if activity not in self._booked:
             return ready
         others = [booking for booking in self._booked[activity] if booking[1] > ready]
+
+        if not others:
+            self._booked[activity].append((ready, ready + seconds, share))
+            return ready
 
         def fits(start: float) -> bool:
             moments = [start, *(begin for begin, _, _ in others if start < begin < start + seconds)]
