@@ -3,6 +3,7 @@
 import importlib
 import subprocess
 import sys
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from cudalearn.explaining import is_kernel
 from tests.chapters import all_samples
 
 each_sample = pytest.mark.parametrize("sample", all_samples(), ids=lambda sample: sample.name)
+ptx = cache(real_compiler.compiled)
 
 
 def explained(sample):
@@ -42,8 +44,7 @@ def test_agrees_with_numpy(sample):
 @pytest.mark.compiler
 @each_sample
 def test_compiles_to_ptx(sample):
-    ptx = real_compiler.compiled(sample.kernel, explained(sample).launch.parameters, (9, 0))
-    assert ".visible .entry" in ptx
+    assert ".visible .entry" in ptx(sample.kernel, explained(sample).launch.parameters, (9, 0))
 
 
 def chapter(name):

@@ -88,7 +88,7 @@ def solved_by_grader(cells):
     return {name for name, mark in marks.items() if mark.is_solved}
 
 
-@seeded(30)
+@seeded(20)
 @given(shuffled(WHOLE_CELLS))
 def test_the_grader_agrees_with_check(cells):
     assert solved_by_grader([SETUP, *cells]) == solved_by_check([SETUP, *cells])

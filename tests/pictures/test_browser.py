@@ -93,7 +93,7 @@ def test_a_learner_sees_the_pictures_and_solves_an_exercise(lab, tmp_path):
         for description in (
             "gridDim = 3, blockDim = 4",
             "out: 21 elements touched",
-            "modelled timeline",
+            "modelled timeline of 4",
         ):
             picture = notebook.locator(
                 f'.jp-OutputArea-output:not(.jp-mod-trusted) img[alt^="{description}"]'

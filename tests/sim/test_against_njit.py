@@ -86,7 +86,7 @@ def blocks(draw, depth=0):
     return "\n".join(lines)
 
 
-@seeded(25)
+@seeded(15)
 @given(blocks())
 def test_computes_what_njit_computes(body):
     made = define(

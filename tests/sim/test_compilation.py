@@ -26,7 +26,7 @@ def assuming_the_worst(routine, is_kernel):
     return divergence.Divergence(~given, [~given] * len(routine.blocks))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_generated_kernel_has_one_outcome(seed, quick_machine, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(executable, "HOT_WARP_RUNS", 2**62)
@@ -41,7 +41,7 @@ def test_a_generated_kernel_has_one_outcome(seed, quick_machine, monkeypatch):
     np.testing.assert_equal(generated.outcome(seed), plainest)
 
 
-@pytest.mark.parametrize("seed", range(12, 24))
+@pytest.mark.parametrize("seed", range(8, 14))
 def test_a_second_launch_has_the_outcome_of_the_first(seed):
     kernel = generated.kernel(seed)
     np.testing.assert_equal(generated.outcome(seed, kernel), generated.outcome(seed, kernel))

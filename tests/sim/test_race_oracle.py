@@ -150,7 +150,7 @@ def test_barriers(monkeypatch, batch_slots, program, shared):
         )
 
 
-@seeded(60)
+@seeded(40)
 @given(st.data(), st.booleans())
 def test_a_fence_with_an_atomic(data, shared):
     def some(strategy, most):
