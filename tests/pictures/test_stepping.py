@@ -163,6 +163,13 @@ def test_variables_belong_to_their_own_function():
     assert rows[0, "rest"] == ["a: 8 float32", "7 from a[1]"]
 
 
+def test_a_store_after_a_recursive_call_is_on_its_own_line():
+    helper = "@cuda.jit\ndef triangle(n):\n    return n + triangle(n - 1) if n else 0"
+    shown = film("out[0] = triangle(2)", (1, 1), helper)
+    assert lines(shown)[-1][0] == "out[0] = triangle(2)"
+    assert shown.frames[-1].accesses[0].values == ["[0] 3"]
+
+
 def test_dynamic_arrays_that_overlap_show_each_others_writes():
     body = """
     floats, bits = cuda.shared.array(0, np.float32), cuda.shared.array(0, np.int32)

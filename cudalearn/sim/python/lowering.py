@@ -43,6 +43,9 @@ def call(builder: Builder, typed: Typed, arguments: Sequence[Value]) -> Value:
         shape, operands = blank(typed.result), builder.flattened(tuple(arguments))
         dtypes = [zero.dtype for zero in operands_of(shape)]
         found = iter(builder.emit("call", dtypes, *operands, detail=routine))
+        # As after an inlined call, so that a debugger sees the line begin again.
+        builder.jump(after := builder.new_block())
+        builder.block = after
         return mapped(lambda _: next(found), shape)
     site, callers, after = builder.site, builder.callers, builder.new_block()
     builder.callers = (*callers, site)
