@@ -86,7 +86,7 @@ def blocks(draw, depth=0):
     return "\n".join(lines)
 
 
-@seeded(15)
+@seeded(12)
 @given(blocks())
 def test_computes_what_njit_computes(body):
     made = define(

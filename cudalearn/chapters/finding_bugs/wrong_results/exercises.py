@@ -134,7 +134,7 @@ def _mend_the_lookup() -> Exercise:
     def cases(rng: np.random.Generator) -> Iterator[Case]:
         for size, launch in ((6, (1, 2)), (100, (2, 16)), (250, (2, 32))):
             items = rng.integers(-3, 12, size, dtype=np.int32)
-            items[:4] = -1, 8, 0, 9
+            items[:6] = -1, 8, 9, 0, 3, 5
             prices = rng.integers(1, 100, 9, dtype=np.int32)
             arguments = {"prices": prices, "items": items, "out": Blank((size,), np.int32)}
             yield Case(f"{size} items", arguments, launch)
