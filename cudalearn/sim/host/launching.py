@@ -52,6 +52,10 @@ def hint_of(value: Any) -> str | None:
     return name if (name := type(value).__name__) in ("In", "Out", "InOut") else None
 
 
+def _without_hint(value: Any) -> Any:
+    return value.value if hint_of(value) else value
+
+
 def programs_of(dispatcher: Any) -> dict[Any, Program]:
     return _PROGRAMS.setdefault(dispatcher, {})
 
@@ -71,7 +75,7 @@ class _Arguments:
         self.to_copy_back: list[tuple[np.ndarray, DeviceNDArray]] = []
         self.unannounced = 0
         self._borrowed: dict[int, Window] = {}
-        others = [v.value if hint_of(v) else v for v in leaves(values) if type(v) not in _USUAL]
+        others = [_without_hint(v) for v in leaves(values) if type(v) not in _USUAL]
         if others:
             session.foreign.adopt(filter(is_foreign, others))
             lent = list(filter(borrowing.can_be_borrowed, others))
@@ -79,8 +83,7 @@ class _Arguments:
         self.windows = mapped_over(self._window, values)
 
     def _window(self, value: Any) -> Any:
-        hint = hint_of(value)
-        value = value.value if hint else value
+        hint, value = hint_of(value), _without_hint(value)
         if window := self._borrowed.get(id(value)) or device_window(value):
             return self.session.own(window)
         if not isinstance(value, np.ndarray | np.void):
@@ -113,12 +116,8 @@ def _extended(
         return values
 
     def prepared(value: Any) -> Any:
-        window = device_window(value.value if hint_of(value) else value)
-        of = (
-            python.argument_type(window)
-            if window
-            else numba.typeof(value.value if hint_of(value) else value)
-        )
+        window = device_window(bare := _without_hint(value))
+        of = python.argument_type(window) if window else numba.typeof(bare)
         for extension in reversed(extensions):
             of, value = extension.prepare_args(of, value, stream=stream, retr=afterwards)
         return value
