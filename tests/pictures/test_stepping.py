@@ -170,6 +170,16 @@ def test_a_store_after_a_recursive_call_is_on_its_own_line():
     assert shown.frames[-1].accesses[0].values == ["[0] 3"]
 
 
+def test_what_the_host_wrote_to_managed_memory_is_no_fault():
+    def work():
+        a = simulated.managed_array(4)
+        a[:] = 1
+        kernel_of("a[i] += 1", "a")[1, 4](a)
+
+    frames = pictures.step_through(explain(work)()).film.frames
+    assert [frame.fault for frame in frames] == ["", ""]
+
+
 def test_dynamic_arrays_that_overlap_show_each_others_writes():
     body = """
     floats, bits = cuda.shared.array(0, np.float32), cuda.shared.array(0, np.int32)

@@ -43,16 +43,16 @@ def launch(
     queues.begin(queue)
     values = list(leaves(arguments))
     run = Run(program, record, values, captured, setup.dynamic_bytes, session.loop_steps)
-    if session.replays:
-        for earlier in session.launches[-1:]:
-            earlier.replay = None
-        record.replay = replays.prepared(program, record, values, captured, setup.dynamic_bytes)
     memories = run.arrays.globals
     for allocation, memory in memories.items():
         allocation.find_host_writes()
         memory.streams = queues.watch(
             queue, allocation, f"kernel `{program.name}`", program.wording
         )
+    if session.replays:
+        for earlier in session.launches[-1:]:
+            earlier.replay = None
+        record.replay = replays.prepared(program, record, values, captured, setup.dynamic_bytes)
     if session.recording:
         session.launches.append(record)
     with snapshots.taken(session, record, arguments, captured.values(), memories):
