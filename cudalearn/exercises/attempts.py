@@ -13,6 +13,7 @@ from cudalearn.explaining import redirection
 from cudalearn.explaining.stand_ins import StandIns
 from cudalearn.pictures.report import Report
 from cudalearn.sim import cuda, front_door
+from cudalearn.sim.allocation import UNWRITTEN
 from cudalearn.sim.findings import KernelError
 from cudalearn.sim.front_door import Session
 
@@ -39,6 +40,26 @@ def on_device(value: Any, api: Any = cuda) -> Any:
     if isinstance(value, Blank):
         return api.device_array(value.shape, value.dtype)
     return api.to_device(value) if isinstance(value, np.ndarray) else value
+
+
+def _in_pinned_memory(value: Any, api: Any) -> np.ndarray:
+    pinned: np.ndarray = api.pinned_array(value.shape, value.dtype)
+    if isinstance(value, Blank):
+        pinned.view(np.uint8).fill(UNWRITTEN)
+    else:
+        pinned[...] = value
+    return pinned
+
+
+def placed(case: Case, api: Any = cuda) -> dict[str, Any]:
+    """The arguments, each in the memory that the answer gets it in."""
+    if case.launch is not None:
+        return {name: on_device(value, api) for name, value in case.arguments.items()}
+    ways = {"device": on_device, "pinned": _in_pinned_memory}
+    return {
+        name: ways[case.memory[name]](value, api) if name in case.memory else fresh(value)
+        for name, value in case.arguments.items()
+    }
 
 
 def _described(error: Exception, answer: Any) -> str:

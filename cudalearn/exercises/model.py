@@ -1,10 +1,10 @@
 """What an exercise is made of."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -29,6 +29,22 @@ class Case:
     label: str
     arguments: dict[str, Any]
     launch: tuple[Any, ...] | None = None
+    _: KW_ONLY
+    memory: Mapping[str, Literal["device", "pinned"]] = field(default_factory=dict)
+    """Where a host function gets its arrays, if not from NumPy. It then fills in its outputs."""
+
+    @property
+    def has_outputs(self) -> bool:
+        """Among its arguments."""
+        return self.launch is not None or bool(self.memory)
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """A limit on a host function's estimated time, for an input of real size."""
+
+    seconds: float
+    case: Callable[[np.random.Generator], Case]
 
 
 @dataclass(frozen=True)
@@ -100,6 +116,7 @@ class Exercise:
     """Any helpers, then the answer."""
     explanation: str = ""
     budgets: tuple[Budget, ...] = ()
+    deadline: Deadline | None = None
     tolerance: float = DEFAULT_TOLERANCE
     """Relative and absolute. Unless it is below the default, rounding errors are allowed too."""
     points: float = 1
@@ -112,6 +129,14 @@ def blocks_for(size: int, threads: int) -> int:
 
 def floats(rng: np.random.Generator, *shape: int) -> np.ndarray:
     return rng.uniform(-4, 4, shape).astype(np.float32)
+
+
+def noise(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    """Like `floats`, but quick enough for millions."""
+    values = rng.random(shape, np.float32)
+    values -= 0.5
+    values *= 8
+    return values
 
 
 def integers(rng: np.random.Generator, *shape: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """All that the rest of cudalearn may use of the simulator's runtime and engine.
 
 Beside it stand `sim.cuda`, which is the simulator as a learner sees it, and the modules of plain
-data: `findings`, `records`, `gpus`, `limits`, `occupancy`, `allocation` and `symbols`.
+data: `findings`, `records`, `estimates`, `gpus`, `limits`, `occupancy`, `allocation` and `symbols`.
 """
 
 from cudalearn.sim.geometry import THREAD_BITS, index_name
@@ -10,7 +10,8 @@ from cudalearn.sim.host.configuration import parse as parse_launch
 from cudalearn.sim.host.graphs import capture
 from cudalearn.sim.host.host_arrays import HostArray, window_of
 from cudalearn.sim.host.kernels import Kernel
-from cudalearn.sim.host.launching import hint_of, launch
+from cudalearn.sim.host.launching import estimate, hint_of, launch
+from cudalearn.sim.runtime.backlog import Backlog
 from cudalearn.sim.host.registers import count_with as count_registers_with
 from cudalearn.sim.host.streams import Event, Stream, call_back, work_on_host
 from cudalearn.sim.runtime.borrowing import can_be_borrowed
@@ -21,6 +22,7 @@ from cudalearn.sim.runtime.tuples import leaves, mapped_over
 
 __all__ = [
     "THREAD_BITS",
+    "Backlog",
     "DeviceNDArray",
     "Event",
     "HostArray",
@@ -33,6 +35,7 @@ __all__ = [
     "capture",
     "count_registers_with",
     "current",
+    "estimate",
     "hint_of",
     "index_name",
     "is_foreign",

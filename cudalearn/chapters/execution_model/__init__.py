@@ -80,4 +80,4 @@ __all__ = [
     "sum_written_out",
 ]
 
-TOPICS = ("warps", "occupancy", "barriers", "block_shapes", "reductions", "whole_grid")
+TOPICS = ("warps", "occupancy", "barriers", "block_shapes", "reductions", "whole_grid", "speed")

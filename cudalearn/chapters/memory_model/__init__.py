@@ -64,4 +64,4 @@ __all__ = [
     "write_offset",
 ]
 
-TOPICS = ("spaces", "transfers", "coalescing", "transposes", "managed")
+TOPICS = ("spaces", "transfers", "coalescing", "transposes", "managed", "speed")

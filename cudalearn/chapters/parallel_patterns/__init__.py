@@ -206,4 +206,5 @@ TOPICS = (
     "monte_carlo",
     "softmax",
     "matmul",
+    "speed",
 )

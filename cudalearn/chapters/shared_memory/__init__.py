@@ -113,4 +113,4 @@ __all__ = [
     "warp_sum_inside_guard",
 ]
 
-TOPICS = ("tiles", "layouts", "reductions", "transposes", "stencils", "shuffles")
+TOPICS = ("tiles", "layouts", "reductions", "transposes", "stencils", "shuffles", "speed")

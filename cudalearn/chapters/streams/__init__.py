@@ -27,4 +27,4 @@ __all__ = [
     "with_default_between",
 ]
 
-TOPICS = ("ordering", "concurrency", "pipelines", "host_work", "graphs")
+TOPICS = ("ordering", "concurrency", "pipelines", "host_work", "graphs", "speed")

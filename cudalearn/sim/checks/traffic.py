@@ -53,6 +53,14 @@ def price(
     pattern.second_counter = _BANK_CONFLICTS if space == SHARED else requests + 2
 
 
+def wavefronts(pattern: Pattern, start: int, size: int, loads: int, scratch: Span[int]) -> int:
+    """What the request would take in shared memory, whose banks the L1 cache has too."""
+    first, second, pattern.first_cost = pattern.first_cost, pattern.second_cost, 0
+    _wavefronts(pattern, start, first_lane(size), loads, scratch)
+    found, pattern.first_cost, pattern.second_cost = pattern.first_cost, first, second
+    return found
+
+
 def _distinct(pattern: Pattern, start: int, shift: int, seen: Span[int]) -> int:
     """The number of different values of `offset >> shift`."""
     held, last, highest = 0, -1, -1

@@ -70,7 +70,7 @@ class _Driver:
                     faults.explain(self.run, activation, Happening(kind), step, slot, value)
 
     def _refuel(self, activation: Activation) -> None:
-        self.run.machine.fuel = rig.FUEL
+        self.run.refuel()
         self._code.optimise()
         activation.compiled.optimise_hot(activation.tables["warp_runs"])
         self.progress.tick(self.run.machine.first_block)

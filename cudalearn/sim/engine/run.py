@@ -39,6 +39,8 @@ def _blocks_per_batch(program: Program, record: LaunchRecord) -> int:
 class Run:
     """`arguments` has a NumPy scalar or a `Window` for each of the program's parameters."""
 
+    arrays_class: type[Arrays] = Arrays
+
     def __init__(
         self,
         program: Program,
@@ -61,7 +63,7 @@ class Run:
         self.activations: dict[tuple[Routine, int], Activation] = {
             (program.routines[0], 0): own.kernel
         }
-        self.arrays = Arrays(program, dynamic_bytes, blocks, blocks * self.block_slots)
+        self.arrays = self.arrays_class(program, dynamic_bytes, blocks, blocks * self.block_slots)
         self.reporter = Reporter(program, record, self.arrays.layouts)
         for array in program.arrays:
             if array.space == "global":
@@ -82,6 +84,9 @@ class Run:
             members = zip(parameter.registers, (start, *value.shape, *value.strides), strict=True)
             for register, number in members:
                 uniforms[slots[register]] = number
+
+    def refuel(self) -> None:
+        self.machine.fuel = rig.FUEL
 
     def activation(self, routine: Routine, depth: int) -> Activation:
         if (routine, depth) not in self.activations:

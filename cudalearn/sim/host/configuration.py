@@ -92,7 +92,9 @@ def parse(kernel: str, site: Site, given: Any, launch_bounds: Any = None) -> Con
     return Configuration(grid, block, stream, int(dynamic_bytes))
 
 
-def require_room(program: Program, site: Site, configuration: Configuration) -> None:
+def require_room(
+    program: Program, site: Site, configuration: Configuration, is_sampled: bool
+) -> None:
     """Refuses a launch that does not fit the GPU or the simulator."""
     blocks, threads = prod(configuration.grid), prod(configuration.block)
     shared = program.static_bytes("shared") + configuration.dynamic_bytes
@@ -110,7 +112,7 @@ def require_room(program: Program, site: Site, configuration: Configuration) -> 
             f"holds only {room:,}"
         )
         refuse(program.name, site, problem, "Launch fewer blocks, with a grid-stride loop.")
-    if blocks * threads > limits.threads:
+    if blocks * threads > limits.threads and not is_sampled:
         problem = (
             f"{blocks * threads:,} threads are past the simulator's limit of {limits.threads:,}"
         )

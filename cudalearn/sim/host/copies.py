@@ -36,6 +36,8 @@ def _begin(
 ) -> Queue:
     """Puts a copy on the timeline. An end in pageable memory is None."""
     queues, queue = session.queues, session.queue(stream)
+    if session.backlog is not None:
+        session.backlog.before_copy(source, target, activity == "to host")
     size = next(end for end in (source, target) if end).array.nbytes
     pageable = source is None or target is None
     speed = timeline.PAGEABLE_BYTES_PER_SECOND if pageable else timeline.PINNED_BYTES_PER_SECOND

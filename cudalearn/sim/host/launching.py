@@ -13,8 +13,12 @@ from cudalearn.sim import python
 from cudalearn.sim.allocation import Window
 from cudalearn.sim.findings import Finding, KernelError, Site, compose
 from cudalearn.sim.host import configuration, graphs
-from cudalearn.sim.host.arrays import DeviceNDArray, device_window
-from cudalearn.sim.ir.program import Program
+from cudalearn.sim.host.arrays import DeviceNDArray, device_window, require_contiguous
+from cudalearn.sim.ir.program import Declared, Program
+from cudalearn.sim.estimates import LaunchEstimate
+from cudalearn.sim.runtime.backlog import Backlog
+from cudalearn.sim.runtime.launching import Configuration
+from cudalearn.sim.timing import model
 from cudalearn.sim.runtime import borrowing, launching
 from cudalearn.sim.runtime.foreign import is_foreign
 from cudalearn.sim.runtime.session import LOCK, Session, current, host_site, using
@@ -88,6 +92,9 @@ class _Arguments:
             return self.session.own(window)
         if not isinstance(value, np.ndarray | np.void):
             return value
+        return self._from_host(value, hint)
+
+    def _from_host(self, value: np.ndarray | np.void, hint: str | None) -> Window:
         host, array = np.asarray(value), DeviceNDArray.like(value)
         if hint != "Out":
             array.copy_to_device(host, self.stream)
@@ -106,6 +113,16 @@ class _Arguments:
             "Each is copied to the device and back at every launch. Copy once with cuda.to_device.",
         )
         return [Finding("implicit-copy", "advice", site, message)]
+
+
+class _UncopiedArguments(_Arguments):
+    """For a sample, which never writes to them."""
+
+    def _from_host(self, value: np.ndarray | np.void, hint: str | None) -> Window:
+        require_contiguous(host := np.asarray(value))
+        window = borrowing.window_in_place(host, self.session)
+        readonly = isinstance(value, np.ndarray) and not value.flags.writeable
+        return replace(window, readonly=readonly, is_record=isinstance(value, np.void))
 
 
 def _extended(
@@ -151,38 +168,61 @@ def launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
         raise _interruption(dispatcher.py_func.__name__, host_site(), current().isolated) from None
 
 
+class _Prepared:
+    """A launch that has been compiled, and that a GPU would accept. Raises `KernelError` if not."""
+
+    def __init__(
+        self, dispatcher: Any, brackets: Any, values: tuple[Any, ...], passing: type[_Arguments]
+    ) -> None:
+        session, name, options = current(), dispatcher.py_func.__name__, dispatcher.targetoptions
+        self.site = site = host_site()
+        if options.get("device"):
+            cure = "Call it from a kernel, or drop device=True."
+            configuration.refuse(name, site, "it is a device function", cure)
+        self.setup = setup = configuration.parse(name, site, brackets, options.get("launch_bounds"))
+        self.afterwards: list[Callable[[], None]] = []
+        extended = _extended(dispatcher, values, setup.stream, self.afterwards)
+        self.arguments = passing(session, setup.stream, extended)
+        parameters, self._converted = python.parameters_for(
+            dispatcher, self.arguments.windows, site
+        )
+        self.program, self.source = compiled(dispatcher, parameters), (dispatcher, parameters)
+        configuration.require_room(self.program, site, setup, session.backlog is not None)
+        configuration.require_registers(self.program, site, prod(setup.block), self.source)
+
+    def parts(self) -> tuple[Session, Program, Configuration, Any, dict[Declared, Window]]:
+        session = current()
+        captured = {
+            array: session.own(window)
+            for array in self.program.arrays
+            if array.space == "global" and (window := device_window(array.source))
+        }
+        return session, self.program, self.setup, self._converted, captured
+
+
 def _launch(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> None:
     with LOCK:
-        session, site, name = current(), host_site(), dispatcher.py_func.__name__
         try:
-            if dispatcher.targetoptions.get("device"):
-                cure = "Call it from a kernel, or drop device=True."
-                configuration.refuse(name, site, "it is a device function", cure)
-            setup = configuration.parse(
-                name, site, brackets, dispatcher.targetoptions.get("launch_bounds")
-            )
-            afterwards: list[Callable[[], None]] = []
-            extended = _extended(dispatcher, values, setup.stream, afterwards)
-            arguments = _Arguments(session, setup.stream, extended)
-            parameters, converted = python.parameters_for(dispatcher, arguments.windows, site)
-            program = compiled(dispatcher, parameters)
-            source = dispatcher, parameters
-            configuration.require_room(program, site, setup)
-            configuration.require_registers(program, site, prod(setup.block), source)
+            ready = _Prepared(dispatcher, brackets, values, _Arguments)
         except KernelError as error:
             findings = list(error.findings)
         else:
-            if graphs.captures(setup.stream, lambda: launch(dispatcher, brackets, values)):
+            stream = ready.setup.stream
+            if graphs.captures(stream, lambda: launch(dispatcher, brackets, values)):
                 return
-            captured = {
-                array: session.own(window)
-                for array in program.arrays
-                if array.space == "global" and (window := device_window(array.source))
-            }
-            record = launching.launch(session, program, setup, converted, captured, source)
-            for host, array in arguments.to_copy_back:
-                array.copy_to_host(host, setup.stream)
-            for action in afterwards:
+            record = launching.launch(*ready.parts(), ready.source)
+            for host, array in ready.arguments.to_copy_back:
+                array.copy_to_host(host, stream)
+            for action in ready.afterwards:
                 action()
-            findings = record.findings + arguments.advice(name, site)
-        session.report(findings)
+            findings = record.findings + ready.arguments.advice(record.kernel, ready.site)
+        current().report(findings)
+
+
+def estimate(dispatcher: Any, brackets: Any, values: tuple[Any, ...]) -> LaunchEstimate:
+    """Of `dispatcher[brackets](*values)`, with every array taken to be on the device."""
+    session = Session()
+    session.backlog = Backlog()
+    with LOCK, using(session):
+        ready = _Prepared(dispatcher, brackets, values, _UncopiedArguments)
+        return model.estimate(launching.described(*ready.parts()))

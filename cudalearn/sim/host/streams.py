@@ -1,5 +1,6 @@
 """Streams and events."""
 
+import sys
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -69,6 +70,20 @@ def _is_known(moment: Moment) -> bool:
     return all(epoch <= queue.host_has_seen for queue, epoch in moment.clock.items())
 
 
+def _say_that_it_is_modelled() -> None:
+    session, notes = current(), []
+    if not session.has_told_of_model:
+        notes.append(
+            "The times between events are not measured here: they are a model's estimates for an "
+            "H100. cudalearn.estimate says more."
+        )
+    if session.untimed_kernel:
+        notes.append(f"They leave out kernel `{session.untimed_kernel}`, which has no estimate.")
+    session.has_told_of_model, session.untimed_kernel = True, ""
+    if notes and session.output is None:
+        print(*notes, file=sys.stderr)
+
+
 class Event:
     def __init__(self, timing: bool = True) -> None:
         self.timing = timing
@@ -107,4 +122,5 @@ class Event:
             raise RuntimeError(
                 "The events may not have happened yet. Call synchronize() on the last one first."
             )
+        _say_that_it_is_modelled()
         return 1e3 * (_moment(evtend).time - _moment(self).time)

@@ -20,7 +20,7 @@ Origins = dict[Op, set[Origin]]
 
 def analyse(program: Program) -> None:
     """Fills in each array's usage, and each access's `may_race`."""
-    origins = _origins(program)
+    origins = origins_of(program)
     for op, arrays in origins.items():
         for array in arrays:
             assert array.usage is not None
@@ -31,7 +31,7 @@ def analyse(program: Program) -> None:
         _clear_lone_accesses(program.routines[0], origins)
 
 
-def _origins(program: Program) -> Origins:
+def origins_of(program: Program) -> Origins:
     """An address that the kernel did not work out itself may be that of any array."""
     passed = [parameter for parameter in program.parameters if parameter.usage is not None]
     ops = [op for routine in program.routines for op in routine.ops()]

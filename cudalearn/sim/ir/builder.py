@@ -14,6 +14,7 @@ from cudalearn.sim.ir.program import (
     Branch,
     End,
     Exit,
+    Idiom,
     Meeting,
     Op,
     Operand,
@@ -63,11 +64,11 @@ class Builder:
     A Python number takes the type of the other operands.
     """
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, first_register: int = 0) -> None:
         self.site = site
         self.callers: tuple[Site, ...] = ()
         self.entry = self.block = self.new_block()
-        self._numbers = count()
+        self._numbers = count(first_register)
         self._computed: dict[Hashable, Register] = {}
 
     def new_block(self) -> Block:
@@ -109,6 +110,17 @@ class Builder:
         if key not in self._computed or any(register.is_variable for register in registers):
             (self._computed[key],) = self.emit(name, [result], *operands)
             self._computed[key].is_natural = _stays_natural(name, operands, result)
+        return self._computed[key]
+
+    def known_as(self, name: str, result: Operand, *operands: Operand) -> Operand:
+        """The result, marked as what the idiom of this name makes of the operands."""
+        if not isinstance(result, Register):
+            return result
+        key = (self.block, self.site, name, result, *operands)
+        if key not in self._computed or result.is_variable:
+            idiom = Idiom(name, operands)
+            (self._computed[key],) = self.emit("copy", [result.dtype], result, detail=idiom)
+            self._computed[key].is_natural = result.is_natural
         return self._computed[key]
 
     def position(self, name: str, dtype: Type, detail: int | None = None) -> Register:

@@ -9,6 +9,7 @@ from cudalearn.sim.ir.program import (
     Branch,
     End,
     Exit,
+    Idiom,
     LoopEdge,
     Meeting,
     Op,
@@ -41,7 +42,7 @@ def _op(op: Op) -> str:
     match op.detail:
         case Access(operation=operation, is_read_only=is_read_only):
             suffix = "read_only" if is_read_only else operation
-        case Routine(name=suffix) | Variable(name=suffix) | str(suffix):
+        case Routine(name=suffix) | Idiom(name=suffix) | Variable(name=suffix) | str(suffix):
             pass
         case NumpyFunction(function=function):
             suffix = function.__name__

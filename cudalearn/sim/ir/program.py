@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from math import prod
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -66,6 +66,13 @@ class Op:
     detail: Any = None
 
 
+class Idiom(NamedTuple):
+    """The detail of a copy whose value a GPU would get by other steps than the program takes."""
+
+    name: str
+    operands: tuple[Operand, ...]
+
+
 @dataclass(eq=False)
 class Access:
     """The detail of a load, a store or an atomic: `parts` elements in a row, moved as one."""
@@ -101,6 +108,7 @@ class Branch(End):
     """Goes to the first successor if its operand is true."""
 
     drives_for_loop: bool = False
+    asks_to_unroll: bool = False
 
 
 @dataclass(eq=False)
@@ -228,6 +236,10 @@ class Program:
     """The functions that it was made from, for listings."""
     observed: Callable[[], "Program"] | None = None
     """Gives the same program with the operations that a debugger needs."""
+    has_fast_math: bool = False
+    register_limit: int | None = None
+    launch_bound: int | None = None
+    """The threads that must fit on an SM. These three instruct a GPU's compiler, for estimates."""
 
     @property
     def hands_over(self) -> bool:

@@ -25,7 +25,8 @@ def narrowed(b: Builder, number: Operand) -> Operand:
         bits = b("or", bits, b.convert(b("ne", got, wanted), U32))
     bias = b("add", b("and", b("shr", bits, 16), 1), 0x7FFF)
     nearest = b("shr", b("add", bits, bias), 16)
-    return b.convert(b("select", b("ne", single, single), _NAN, nearest), BITS)
+    rounded = b.convert(b("select", b("ne", single, single), _NAN, nearest), BITS)
+    return b.known_as("to_bfloat16", rounded, number)
 
 
 def through_float32(function: Emitter) -> Emitter:

@@ -56,6 +56,7 @@ class Builder(builder.Builder):
         self.unit, self.program = unit, unit.program
         self.target_name = ""
         self.call_identity: Any = None
+        self.unrolls_next_loop = False
 
     def fresh(self, of: Type, is_variable: bool = False) -> Value:
         return mapped(lambda zero: self.register(zero.dtype, is_variable), blank(of))

@@ -4,6 +4,7 @@ import enum
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -121,6 +122,7 @@ def _compile(
         typed = function.typed(parameters)
         _refuse_results(typed)
         program = Program(function.python.__name__, function.site, WORDING)
+        _note_options(program, function.options)
         unit = Unit(
             program, bool(function.options.get("debug")), lowering.call, is_observed, outside
         )
@@ -130,6 +132,13 @@ def _compile(
         _require_room(program, "shared", SHARED_BYTES_PER_BLOCK, "Use smaller tiles.")
         _require_room(program, "constant", CONSTANT_BYTES, "Pass large arrays as arguments.")
     return program
+
+
+def _note_options(program: Program, options: dict[str, Any]) -> None:
+    program.has_fast_math = bool(options.get("fastmath"))
+    program.register_limit = options.get("max_registers")
+    if bounds := options.get("launch_bounds"):
+        program.launch_bound = prod(bounds[:2]) if isinstance(bounds, tuple) else bounds
 
 
 def _require_room(program: Program, space: Space, limit: int, cure: str) -> None:

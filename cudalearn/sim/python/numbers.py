@@ -18,6 +18,11 @@ def applying(name: str) -> Emitter:
     return lambda b, *operands: b(name, *operands)
 
 
+def idiom(name: str, function: Emitter) -> Emitter:
+    """For what a GPU has an instruction or a routine of its own for."""
+    return lambda b, *operands: b.known_as(name, function(b, *operands), *operands)
+
+
 def in_double(function: Emitter) -> Emitter:
     """Computes in float64 and rounds once."""
 
@@ -59,7 +64,7 @@ def _cannot_be_negative(x: Operand, y: Operand) -> bool:
     return x.dtype.kind == "u" or (x.dtype.kind == "i" and is_natural(x) and is_natural(y))
 
 
-def remainder(b: Builder, x: Operand, y: Operand) -> Operand:
+def _remainder(b: Builder, x: Operand, y: Operand) -> Operand:
     """It has the sign of the divisor."""
     if _power_of_two(y) is not None:
         return b("and", x, b("sub", y, 1))
@@ -70,7 +75,7 @@ def remainder(b: Builder, x: Operand, y: Operand) -> Operand:
     return b("copysign", result, y) if x.dtype.kind == "f" else result
 
 
-def floor_divide(b: Builder, x: Operand, y: Operand) -> Operand:
+def _floor_divide(b: Builder, x: Operand, y: Operand) -> Operand:
     if (shift := _power_of_two(y)) is not None:
         return b("shr", x, shift)
     if _cannot_be_negative(x, y):
@@ -83,6 +88,9 @@ def floor_divide(b: Builder, x: Operand, y: Operand) -> Operand:
     whole = b("select", b("gt", b("sub", nearly, whole), 0.5), b("add", whole, 1), whole)
     whole = b("select", b("eq", nearly, 0), b("copysign", whole, plain), whole)
     return b("select", b("eq", y, 0), plain, whole)
+
+
+remainder, floor_divide = idiom("modulo", _remainder), idiom("floor_divide", _floor_divide)
 
 
 def divide_with_remainder(b: Builder, x: Operand, y: Operand) -> tuple[Operand, Operand]:

@@ -84,6 +84,8 @@ def _index(b: Builder, view: View, axis: int, index: Operand, step: Step) -> tup
     if wrapped is not index and isinstance(index, Register):
         wraps = b("and", b("lt", index, 0), b("not", is_outside))
         b.check("check_sign", wraps, index, view.address)
+    if step == "signed":
+        wrapped = b.known_as("from_the_end", wrapped, index, extent)
     return wrapped, note_stray(b, view, axis, index, is_outside, step == "unsigned")
 
 

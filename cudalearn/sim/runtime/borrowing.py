@@ -36,6 +36,21 @@ def _holder(array: np.ndarray, owner: Any) -> Allocation | None:
     return next((each for each, start, end in spans if start <= low and high <= end), None)
 
 
+def _over(start: int, end: int, arrays: list[np.ndarray], owner: Any) -> Allocation:
+    memory = (ctypes.c_uint8 * (end - start)).from_address(start)
+    vars(memory)["kept_alive"] = arrays
+    return Allocation(np.ctypeslib.as_array(memory), None, "device", owner)
+
+
+def window_in_place(array: np.ndarray, owner: Any) -> Window:
+    """It starts an allocation of its own, as a copy on the device would."""
+    if array.dtype.hasobject:
+        raise TypeError(f"A device array holds numbers, text or records, not {array.dtype}.")
+    if not array.size:
+        return Window.onto(allocate(0, owner, written=True), array)
+    return Window.onto(_over(*byte_bounds(array), [array], owner), array)
+
+
 def windows(values: Iterable[Any], owner: Any) -> list[Window]:
     """Arrays that overlap share an allocation, so that the checks see it."""
     arrays, made = list(map(_as_array, values)), []
@@ -46,9 +61,6 @@ def windows(values: Iterable[Any], owner: Any) -> list[Window]:
         if len(holders) == 1 and None not in holders:
             continue
         _borrowed.difference_update(filter(None, holders))
-        start = low - low % _ALIGNMENT
-        memory = (ctypes.c_uint8 * (high - start)).from_address(start)
-        vars(memory)["kept_alive"] = inside
-        made.append(Allocation(np.ctypeslib.as_array(memory), None, "device", owner))
+        made.append(_over(low - low % _ALIGNMENT, high, inside, owner))
         _borrowed.add(made[-1])
     return [Window.onto(_holder(a, owner) or allocate(0, owner, written=True), a) for a in arrays]

@@ -6,6 +6,10 @@ from cudalearn.sim.allocation import Window
 from cudalearn.sim.engine.breakpoints import Breakpoints
 from cudalearn.sim.engine.launch import carry_out
 from cudalearn.sim.engine.run import Run
+from cudalearn.sim.engine.sampling import Launch
+from cudalearn.sim.estimates import LaunchEstimate, NoEstimateError
+from cudalearn.sim.findings import KernelError
+from cudalearn.sim.timing import remembering
 from cudalearn.sim.ir.program import Declared, Program
 from cudalearn.sim.records import Dim3, LaunchRecord
 from cudalearn.sim.runtime import replays, snapshots, timeline
@@ -18,6 +22,25 @@ class Configuration(NamedTuple):
     block: Dim3
     stream: Any
     dynamic_bytes: int
+
+
+def described(
+    session: Session,
+    program: Program,
+    setup: Configuration,
+    arguments: tuple[Any, ...],
+    captured: dict[Declared, Window],
+) -> Launch:
+    shape = setup.grid, setup.block, setup.dynamic_bytes
+    return Launch(program, *shape, list(leaves(arguments)), captured, session.loop_steps)
+
+
+def _estimate_if_possible(whole: Launch) -> LaunchEstimate | None:
+    """The launch itself reports any fault."""
+    try:
+        return remembering.estimate(whole)
+    except (KernelError, NoEstimateError):
+        return None
 
 
 def launch(
@@ -41,7 +64,14 @@ def launch(
     queues, queue = session.queues, session.queue(setup.stream)
     queues.host_time += timeline.LAUNCH_CALL_SECONDS
     queues.begin(queue)
-    values = list(leaves(arguments))
+    whole = described(session, program, setup, arguments, captured)
+    if session.backlog is not None:
+        cost = timeline.kernel_cost(session.backlog.add(whole))
+        session.note(queues.occupy(queue, "kernel", program.name, *cost))
+        return record
+    # Before the launch, which may change what it steers by.
+    estimate = _estimate_if_possible(whole) if session.is_timed else None
+    values = whole.arguments
     run = Run(program, record, values, captured, setup.dynamic_bytes, session.loop_steps)
     memories = run.arrays.globals
     for allocation, memory in memories.items():
@@ -61,6 +91,8 @@ def launch(
             carry_out(run, Breakpoints(run) if stops else None)
     for allocation in memories:
         allocation.forget_unwritten_if_full()
-    session.note(queues.occupy(queue, "kernel", program.name, *timeline.kernel_cost(record)))
+    session.note(queues.occupy(queue, "kernel", program.name, *timeline.kernel_cost(estimate)))
+    if session.is_timed and estimate is None:
+        session.untimed_kernel = program.name
     session.unprinted += record.printed
     return record

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 from cudalearn.sim.allocation import Allocation, Window
 from cudalearn.sim.findings import Finding, KernelError, Site, by_urgency, compose
 from cudalearn.sim.records import LaunchRecord
+from cudalearn.sim.runtime.backlog import Backlog
 from cudalearn.sim.runtime.foreign import ForeignArrays
 from cudalearn.sim.runtime.queues import Moment, Queue, Queues
 from cudalearn.sim.runtime.timeline import Span
@@ -28,7 +29,13 @@ class KernelWarning(UserWarning):
 def host_site() -> Site:
     """The line of the learner's host code that is running."""
     frame = sys._getframe(1)
-    inner = ("cudalearn.sim.", "cudalearn.explaining", "numpy.", "contextlib")
+    inner = (
+        "cudalearn.sim.",
+        "cudalearn.explaining",
+        "cudalearn.estimating",
+        "numpy.",
+        "contextlib",
+    )
     while frame.f_back and str(frame.f_globals.get("__name__")).startswith(inner):
         frame = frame.f_back
     return Site.at(frame.f_code.co_filename, frame.f_lineno)
@@ -57,6 +64,12 @@ class Session:
         """Room that is left for copies of each launch's arrays."""
         self.output: TextIO | None = None
         """Where kernels print, if not to stdout."""
+        self.backlog: Backlog | None = None
+        """If there is one, launches are estimated and left to it."""
+        self.shows_timeline = False
+        self.untimed_kernel = ""
+        """The last one that has no estimate, until the program has been told."""
+        self.has_told_of_model = False
         self.calculator_calls = 0
         """How often the program has asked for `occupancy`."""
         self._waits = 0
@@ -71,6 +84,11 @@ class Session:
         self._stream_count = 0
         self._copies: dict[Allocation, Allocation] = {}
         self._deferred: list[Finding] = []
+
+    @property
+    def is_timed(self) -> bool:
+        """Estimates take a while, so they are made only if their times can be seen."""
+        return self.shows_timeline or any(getattr(e, "timing", True) for e in self.events)
 
     def queue(self, stream: Any) -> Queue:
         if not stream or _is_default(stream):

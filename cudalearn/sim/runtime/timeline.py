@@ -1,24 +1,21 @@
 """A modelled clock for streams. Its times are estimates for an H100, never measurements."""
 
 from dataclasses import dataclass
-from math import ceil, prod
 from typing import Literal
 
 from cudalearn.sim.allocation import Place
-from cudalearn.sim.gpus import SECTOR_BYTES, SIMULATED
-from cudalearn.sim.occupancy import resident_blocks
-from cudalearn.sim.records import LaunchRecord
+from cudalearn.sim.estimates import LaunchEstimate
+from cudalearn.sim.gpus import SIMULATED
+from cudalearn.sim.timing import hardware
 
 Activity = Literal["kernel", "to device", "to host", "on device", "callback", "host"]
 
 LAUNCH_CALL_SECONDS = 25e-6
 COPY_CALL_SECONDS = 10e-6
-PINNED_BYTES_PER_SECOND = 52e9
+PINNED_BYTES_PER_SECOND = hardware.HOST_LINK_BYTES_PER_SECOND
 PAGEABLE_BYTES_PER_SECOND = 8e9
-DEVICE_BYTES_PER_SECOND = 0.9 * SIMULATED.bytes_per_second
-START_SECONDS = 2e-6
-_SCHEDULERS_PER_SM = 4
-_CYCLES_PER_INSTRUCTION = 4
+DEVICE_BYTES_PER_SECOND = hardware.measured("device memory's bytes, copying") * SIMULATED.clock_hz
+START_SECONDS = hardware.measured("between kernels") / SIMULATED.clock_hz
 
 
 @dataclass(frozen=True)
@@ -42,25 +39,9 @@ class Span:
     """Where a copy starts in each memory. Pageable memory has no place."""
 
 
-def kernel_cost(record: LaunchRecord) -> tuple[float, float]:
+def kernel_cost(estimate: LaunchEstimate | None) -> tuple[float, float]:
     """How long a launch takes alone, and the share of the GPU's block slots that it holds."""
-    gpu, counters, blocks = SIMULATED, record.counters, prod(record.grid)
-    slots = resident_blocks(gpu, prod(record.block), record.shared_bytes)
-    cycles_per_second = min(blocks, gpu.sms) * gpu.clock_hz
-    flops = counters["flops_float32"] + counters["flops_float64"] * gpu.float32_per_float64
-    wavefronts = counters["shared_load_wavefronts"] + counters["shared_store_wavefronts"]
-    warps = blocks * ceil(prod(record.block) / 32)
-    one_warp = counters["warp_instructions"] / warps * _CYCLES_PER_INSTRUCTION / gpu.clock_hz
-    sectors = counters["global_load_sectors"] + counters["global_store_sectors"]
-    bounds = (
-        sectors * SECTOR_BYTES / DEVICE_BYTES_PER_SECOND,
-        flops / (2 * gpu.cores_per_sm) / cycles_per_second,
-        counters["warp_instructions"] / _SCHEDULERS_PER_SM / cycles_per_second,
-        wavefronts / cycles_per_second,
-        one_warp * ceil(blocks / slots),
-    )
-    asleep = record.slept_seconds / record.threads * max(1, blocks / slots)
-    return START_SECONDS + max(bounds) + asleep, min(1.0, blocks / slots)
+    return (START_SECONDS, 1.0) if estimate is None else (estimate.seconds, estimate.share_of_gpu)
 
 
 class Engines:

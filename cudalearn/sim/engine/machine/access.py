@@ -2,6 +2,7 @@
 
 from cudalearn.sim.checks import patterns, shadow, traffic, unwritten
 from cudalearn.sim.checks.patterns import LOCAL, SHARED, Pattern
+from cudalearn.sim.engine.machine import sampling
 from cudalearn.sim.engine.machine.state import (
     Array,
     Do,
@@ -42,7 +43,7 @@ def perform(m: Machine, f: Frame, step: Step) -> None:
                 return
             rest ^= done
         k += 1
-        if step.kind == Do.LOAD and step.parts == 1 and step.size == 4:
+        if step.kind == Do.LOAD and step.parts == 1 and step.size == 4 and not m.sample:
             k = _load_alike(m, f, step, k)
     m.memory_version += step.kind == Do.STORE
     if order.suspects_found or order.suspects[0].record:
@@ -99,7 +100,7 @@ def _request(m: Machine, f: Frame, step: Step, k: int, mask: int) -> int:
     if array.record_size & step.size - 1 and step.kind != Do.ATOMIC:
         return _request_bytes(m, f, step, k, mask, array)
     pattern = f.patterns[step.pattern]
-    if not _prepare(m, f, step, warp, mask, array.memory, 0, step.size * step.parts):
+    if not _prepare(m, f, step, k, mask, array.memory, 0, step.size * step.parts):
         return 0
     for part in range(step.parts):
         values = row(m, f, step.rows[1 + part], warp)
@@ -111,7 +112,7 @@ def _request_bytes(m: Machine, f: Frame, step: Step, k: int, mask: int, array: A
     """A field of packed records may start anywhere, so a GPU moves it byte by byte."""
     pattern, values = f.patterns[step.pattern], row(m, f, step.rows[1], f.warps[k])
     for byte in range(step.size):
-        if not _prepare(m, f, step, f.warps[k], mask, array.memory, byte, 1):
+        if not _prepare(m, f, step, k, mask, array.memory, byte, 1):
             return 0
         for lane in lanes(pattern.mask):
             m.answers[lane] = values[lane] >> 8 * byte & 0xFF
@@ -124,9 +125,10 @@ def _request_bytes(m: Machine, f: Frame, step: Step, k: int, mask: int, array: A
 
 @inline
 def _prepare(
-    m: Machine, f: Frame, step: Step, warp: int, mask: int, memory: Memory, shift: int, size: int
+    m: Machine, f: Frame, step: Step, k: int, mask: int, memory: Memory, shift: int, size: int
 ) -> bool:
     """Finds the request's pattern, makes sure that it is safe, and counts it."""
+    warp = f.warps[k]
     pattern, addresses = f.patterns[step.pattern], row(m, f, step.rows[0], warp)
     first = addresses[first_lane(mask)]
     offset = (first & _OFFSET_MASK) + shift
@@ -139,6 +141,8 @@ def _prepare(
         _refuse(m, f, step, warp, memory, shift, size)
         return False
     traffic.count(m.counters[step.counters :], pattern, 1)
+    if m.sample:
+        sampling.note(m, f, step, k, memory, offset, size)
     return True
 
 

@@ -16,6 +16,8 @@ def begin_next(m: Machine, f: Frame) -> bool:
         return False
     for block in range(m.blocks):
         rest, index = m.first_block + block, m.block_index[3 * block :]
+        if m.sample:
+            rest = m.sample.blocks[rest]
         for axis in range(3):
             index[axis], rest = rest % m.shape[3 + axis], rest // m.shape[3 + axis]
         for k in range(m.warps_per_block):

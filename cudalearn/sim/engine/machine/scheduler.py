@@ -1,6 +1,6 @@
 """Decides which lanes run next: always those at the earliest block, unless they must wait."""
 
-from cudalearn.sim.engine.machine import access, barriers, batches, loops, warps
+from cudalearn.sim.engine.machine import access, barriers, batches, loops, sampling, warps
 from cudalearn.sim.engine.machine.lanes import park, send, take_earliest
 from cudalearn.sim.engine.machine.state import Do, Frame, Happening, Machine, Step, notify
 from cudalearn.sim.native.subset import inline, invoke
@@ -55,6 +55,8 @@ def _enter(m: Machine, f: Frame, rank: int) -> None:
     f.at = f.first_steps[rank]
     f.warp_runs[rank] += f.count
     f.lane_runs[rank] += f.lanes
+    if m.sample and f.is_kernel:
+        sampling.enter(m, f, rank)
     m.fuel -= f.count
     if m.fuel < 0:
         notify(m, Happening.OUT_OF_FUEL, f.at, 0, 0)

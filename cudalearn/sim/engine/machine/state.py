@@ -163,6 +163,11 @@ class Memory(Struct):
     unwritten: int
     shadow: Shadow
     is_watched: int
+    number: int
+    original: int
+    """In a sample, `data` may be a copy of this, which is made page by page as it is needed."""
+    is_copied: int
+    """A byte for each page."""
 
 
 @struct
@@ -179,6 +184,72 @@ class Event(Struct):
     step: int
     slot: int
     value: int
+
+
+@struct
+class Tally(Struct):
+    """The requests of one access in a sample, and their costs, each times its weight."""
+
+    requests: int
+    passes: int
+    """Through the L1 cache, shared memory or the constant cache."""
+    repeats: int
+    """The most lanes that share an address, or in shared memory a bank."""
+
+
+@struct
+class Request(Struct):
+    """A warp's access to global memory in a sample."""
+
+    access: int
+    memory: int
+    block: int
+    step: int
+    """How many accesses its block has made by then."""
+    time: int
+    """Likewise, with each one's weight."""
+    weight: int
+    sectors: int
+
+
+@struct
+class Sector(Struct):
+    number: int
+    addresses: int
+    repeats: int
+
+
+@struct
+class Clock(Struct):
+    """Of a block in a sample."""
+
+    step: int
+    time: int
+    last_tick: int
+
+
+@struct
+class Sample(Struct):
+    """Chosen blocks of a launch, and what they do."""
+
+    blocks: Span[int]
+    ranks: int
+    weights: Span[int]
+    """By rank, the address of the weight, or 0."""
+    weights_vary: Span[int]
+    runs: Span[int]
+    """By warp and rank."""
+    rank: int
+    tick: int
+    tallies: Span[Tally]
+    """By access and space."""
+    clocks: Span[Clock]
+    requests: Span[Request]
+    request_count: int
+    sectors: Span[Sector]
+    sector_count: int
+    room: int
+    """For sectors. With none, only runs are counted."""
 
 
 @struct
@@ -223,6 +294,7 @@ class Machine(Struct):
     synchronised: Span[int]
     """By slot, the members of its last `syncwarp`."""
     lane_exchanges: int
+    sample: Sample
     # Scratch space
     is_heard: int
     arrived: Span[int]

@@ -7,7 +7,7 @@ import numpy as np
 from numba import literal_unroll
 from numba.core import types
 
-from cudalearn.sim.ir.program import I64, Block, Register
+from cudalearn.sim.ir.program import I64, Block, Branch, Register
 from cudalearn.sim.python import views
 from cudalearn.sim.python.builder import Builder
 from cudalearn.sim.python.kinds import present
@@ -87,6 +87,8 @@ def advance_or_leave(builder: Builder, iterator: Cursor, of: Type, after_loop: B
     builder.charge()
     has_more = builder("lt", iterator.position, iterator.length)
     builder.branch(has_more, body, after_loop, for_loop=True)
+    if isinstance(test := builder.block.end, Branch):
+        test.asks_to_unroll, builder.unrolls_next_loop = builder.unrolls_next_loop, False
     builder.block = body
     return _advance(builder, iterator, of)
 
@@ -117,7 +119,12 @@ def unroll(span: Type) -> Rule:
         raise Refusal(
             f"unroll needs a range, not {describe(span)}", "Write for k in unroll(range(...))."
         )
-    return Rule(span, lambda _, value: value)
+
+    def emit(builder: Builder, value: Value) -> Value:
+        builder.unrolls_next_loop = True
+        return value
+
+    return Rule(span, emit)
 
 
 @rule_for(literal_unroll, "literal_unroll")

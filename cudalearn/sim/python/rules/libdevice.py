@@ -17,7 +17,7 @@ from cudalearn.sim.ir.program import Operand
 from cudalearn.sim.python import exact, numbers, special_functions
 from cudalearn.sim.python.builder import Builder
 from cudalearn.sim.python.kinds import dtype_of
-from cudalearn.sim.python.numbers import Emitter, applying, in_double
+from cudalearn.sim.python.numbers import Emitter, applying, idiom, in_double
 from cudalearn.sim.python.refusal import NotSimulated, Type
 from cudalearn.sim.python.rules.maths import F32, F64, I32, declare, emitter_of
 from cudalearn.sim.python.rules.rule import Rule, rule_for
@@ -188,11 +188,12 @@ for _way in exact.WAYS:
     _narrowing = _by_numpy(exact.directed(operator.pos, exact.SINGLE, _way), [F32], F64)
     _add(f"double2float_{_way}", F32, (F64,), _narrowing)
 for _name in _FAST.split():
-    _add(f"fast_{_name}f", F32, (F32,) * _OPERANDS.get(_name, 1), emitter_of(_name))
-_add(
-    "fast_sincosf", types.UniTuple(F32, 2), (F32,), partial(_pair, applying("sin"), applying("cos"))
-)
-_add("fast_powf", F32, (F32, F32), in_double(lambda b, x, y: b("exp2", b("mul", y, b("log2", x)))))
+    _fast = idiom(f"fast_{_name}", emitter_of(_name))
+    _add(f"fast_{_name}f", F32, (F32,) * _OPERANDS.get(_name, 1), _fast)
+_fast = partial(_pair, idiom("fast_sin", applying("sin")), idiom("fast_cos", applying("cos")))
+_add("fast_sincosf", types.UniTuple(F32, 2), (F32,), _fast)
+_fast = idiom("fast_pow", in_double(lambda b, x, y: b("exp2", b("mul", y, b("log2", x)))))
+_add("fast_powf", F32, (F32, F32), _fast)
 _add("frsqrt_rn", F32, (F32,), emitter_of("rsqrt"))
 _add("saturatef", F32, (F32,), emitter_of("saturate"))
 

@@ -12,7 +12,7 @@ from cudalearn.sim.ir.operations import COMPARISONS
 from cudalearn.sim.python import bfloats, numbers
 from cudalearn.sim.python.builder import Builder
 from cudalearn.sim.python.kinds import BFLOAT16, NUMBERS
-from cudalearn.sim.python.numbers import Emitter, applying, in_double
+from cudalearn.sim.python.numbers import Emitter, applying, idiom, in_double
 from cudalearn.sim.python.refusal import NO_ALLOCATION, NotSimulated, Refusal, Type
 from cudalearn.sim.python.rules import library
 from cudalearn.sim.python.rules.rule import (
@@ -40,12 +40,12 @@ _COMPOSED: dict[str, Emitter] = {
     "fabs": applying("abs"),
     "gamma": applying("tgamma"),
     "fdivide": applying("div"),
-    "exp10": in_double(lambda b, x: b("pow", 10, x)),
+    "exp10": idiom("exp", in_double(lambda b, x: b("pow", 10, x))),
     "modf": numbers.split_fraction,
-    "degrees": in_double(lambda b, x: b("mul", x, 180 / math.pi)),
-    "radians": in_double(lambda b, x: b("mul", x, math.pi / 180)),
-    "pow": in_double(applying("pow")),
-    "rsqrt": in_double(lambda b, x: b("div", 1, b("sqrt", x))),
+    "degrees": idiom("scale", in_double(lambda b, x: b("mul", x, 180 / math.pi))),
+    "radians": idiom("scale", in_double(lambda b, x: b("mul", x, math.pi / 180))),
+    "pow": idiom("pow", in_double(applying("pow"))),
+    "rsqrt": idiom("rsqrt", in_double(lambda b, x: b("div", 1, b("sqrt", x)))),
     "rcp": lambda b, x: b("div", 1, x),
     "saturate": lambda b, x: b("min", b("max", 0, x), 1),
 }

@@ -1,0 +1,1 @@
+"""Kernels that test `estimate`. The model was settled without their times."""

@@ -1,0 +1,65 @@
+"""How many registers a routine's values need at once, and what is spilled if it has fewer."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cudalearn.sim.gpus import REGISTERS_PER_SM
+from cudalearn.sim.ir.program import Program
+from cudalearn.sim.timing.code.selection import Instruction
+from cudalearn.sim.timing.code.values import Stretch, Value
+
+_FEWEST, _MOST, _RESERVED = 16, 255, 8
+_FOR_FULL_OCCUPANCY = 32
+_RECOMPUTED = 1.25
+"""The compiler fits a routine that needs this much too many by computing values again."""
+
+
+class Registers(NamedTuple):
+    count: int
+    spilled_words: int
+    spilled: dict[Value, float]
+    """For each value that lives long, the chance that it does so in local memory."""
+
+
+def _last_uses(order: list[Value], chosen: dict[Value, Instruction]) -> dict[Value, int]:
+    """A value that a loop reads, or passes to its next iteration, lives to the loop's end."""
+    ends: dict[Stretch, int] = {}
+    for position, value in enumerate(order):
+        door = value.place.door
+        while door is not None:
+            ends[door], door = position, door.door
+    last = {value: position for position, value in enumerate(order)}
+    for position, user in enumerate(order):
+        for number, value in enumerate(chosen[user].inputs):
+            end, door = position, user.place.door
+            if user.name == "carried" and door is not None:
+                end, door = (
+                    (position, door.door)
+                    if not number and value is user.operands[0]
+                    else (ends[door], door.door)
+                )
+            while door is not None and door.follows(value.place):
+                end, door = ends[door], door.door
+            last[value] = max(last[value], end)
+    return last
+
+
+def allot(program: Program, order: list[Value], chosen: dict[Value, Instruction]) -> Registers:
+    last, changes = _last_uses(order, chosen), np.zeros(len(order) + 1)
+    for position, value in enumerate(order):
+        # An integer that is widened, or a part of a wide load, is where its source was.
+        words = 0 if value.is_uniform or value.name == "reinterpret" else chosen[value].words
+        changes[position] += words
+        changes[last[value]] -= words
+    needed = _RESERVED + int(changes.cumsum().max())
+    limit = min(
+        _MOST, program.register_limit or _MOST, REGISTERS_PER_SM // (program.launch_bound or 1)
+    )
+    if needed <= _RECOMPUTED * _FOR_FULL_OCCUPANCY:
+        needed = min(needed, _FOR_FULL_OCCUPANCY)
+    spilled: dict[Value, float] = {}
+    if needed > _RECOMPUTED * limit:
+        lasting = (v for k, v in enumerate(order) if last[v] - k > limit and not v.is_uniform)
+        spilled = {v: chosen[v].words * (needed - limit) / (needed - _RESERVED) for v in lasting}
+    return Registers(max(_FEWEST, min(needed, limit)), (needed - limit) * bool(spilled), spilled)

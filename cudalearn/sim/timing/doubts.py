@@ -1,0 +1,111 @@
+"""Where a sample or the model cannot be trusted, and how far that widens the likely range."""
+
+from math import prod
+from typing import NamedTuple
+
+from cudalearn.sim.engine.sampling import Launch
+from cudalearn.sim.estimates import NoEstimateError
+from cudalearn.sim.findings import Finding
+from cudalearn.sim.gpus import SIMULATED
+from cudalearn.sim.ir import operations
+from cudalearn.sim.timing import surveying
+from cudalearn.sim.timing.analysis import analysis_of, steering_windows
+from cudalearn.sim.timing.demands import Demands
+from cudalearn.sim.timing.hardware import measured
+from cudalearn.sim.timing.surveying import Survey
+
+USUAL_FACTOR = 1.3
+"""docs/estimates.md says how many measured times lie within this factor of their estimates."""
+_NOTABLE_ERROR = 0.05
+_UNMODELLED = {
+    "call": "a recursive function",
+    "print": "`print`",
+    operations.NUMPY: "a function that the model has no price for",
+}
+
+
+class Doubt(NamedTuple):
+    text: str
+    faster: float = 1
+    slower: float = 1
+    """The factors by which the time may be so."""
+
+
+def _of_the_sample(launch: Launch, survey: Survey, seconds: float) -> list[Doubt]:
+    blocks, analysis, found = prod(launch.grid), analysis_of(launch.program), []
+    error = 2 * surveying.unevenness(survey.counted, blocks)
+    is_notable = error > _NOTABLE_ERROR
+    found.append(
+        Doubt("Its blocks differ widely in their work." * is_notable, 1 + error, 1 + error)
+    )
+    if analysis.data_decides_lengths and survey.blocks_run < blocks:
+        text = "The data decides how long its loops run, and a block outside the sample may run longer."
+        found.append(Doubt(text, slower=1.5))
+    if survey.skips_iterations and analysis.steering.arrays:
+        text = "Iterations were skipped, and what it reads decides where it goes."
+        found.append(Doubt(text, 1.2, 1.2))
+    if "polling" in launch.program.features:
+        in_a_chain = blocks * measured("latency of an atomic") / SIMULATED.clock_hz
+        text = (
+            "Its threads wait for each other, which a sample cannot time. The top of the range is "
+            "for blocks that each wait for the one before."
+        )
+        found.append(Doubt(text, 2, max(2, 1 + in_a_chain / seconds)))
+    return found
+
+
+def _of_the_model(launch: Launch, survey: Survey, demands: Demands) -> list[Doubt]:
+    code, found = demands.code, []
+    used = {value.name for value in code.values if demands.runs[value.place.number]}
+    for name, what in _UNMODELLED.items():
+        if name in used:
+            found.append(Doubt(f"It calls {what}, whose cost is a guess.", 2, 4))
+    if code.registers.spilled:
+        text = (
+            "It seems to need more registers than it may have, and the cost of spills is a guess."
+        )
+        found.append(Doubt(text, 4, 2))
+    elif code.local_bytes:
+        found.append(
+            Doubt("It keeps an array in local memory, whose caching is a guess.", 1.5, 1.5)
+        )
+    kinds = {allocation.kind for allocation in survey.spread.seen.allocations}
+    if "managed" in kinds:
+        found.append(Doubt("Managed memory is taken to be on the GPU already."))
+    for name, window in steering_windows(launch).items():
+        if window.allocation.unwritten is not None and window.allocation not in launch.written():
+            text = (
+                f"What `{name}` holds decides what it does, and not all of that has been written."
+            )
+            found.append(Doubt(text, 4, 4))
+    return found
+
+
+def about(launch: Launch, survey: Survey, demands: Demands, seconds: float) -> list[Doubt]:
+    return _of_the_sample(launch, survey, seconds) + _of_the_model(launch, survey, demands)
+
+
+def likely_range(seconds: float, doubts: list[Doubt]) -> tuple[float, float]:
+    return (
+        seconds / (USUAL_FACTOR * prod(doubt.faster for doubt in doubts)),
+        seconds * USUAL_FACTOR * prod(doubt.slower for doubt in doubts),
+    )
+
+
+def refusal(launch: Launch, fault: Finding | None) -> NoEstimateError:
+    if fault is not None:
+        reason = (
+            "it is too long to run whole, and with iterations skipped it met this fault. Look for "
+            f"it with `explain` at a small size.\n{fault}"
+        )
+    elif surveying.blocks_wait(launch):
+        reason = (
+            "its threads wait for each other, so they must all run together, and that would take "
+            "too long. Try a smaller size."
+        )
+    else:
+        reason = (
+            "even a few blocks take too long to simulate. Iterations can be skipped only in a loop "
+            "that counts up to a limit and has no other way out. Try fewer iterations."
+        )
+    return NoEstimateError(f"There is no estimate for kernel `{launch.program.name}`: {reason}")
