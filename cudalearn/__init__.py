@@ -5,9 +5,12 @@ from typing import Any
 
 __all__ = [
     "KernelError",
+    "NoEstimateError",
     "check",
+    "compare",
     "cuda",
     "doctor",
+    "estimate",
     "exercise",
     "explain",
     "hint",
@@ -28,6 +31,9 @@ _HOMES = {
     "doctor": "backend.diagnosis",
     "show": "pictures",
     "measure": "bench",
+    "compare": "bench.comparing",
+    "estimate": "explaining.estimating",
+    "NoEstimateError": "sim.estimates",
     "transcript": "bench.transcripts",
     **dict.fromkeys(("explain", "occupancy"), "explaining"),
     **dict.fromkeys(("check", "exercise", "hint", "progress", "solution"), "exercises"),

@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.calibration.clock import FULL, UNROLLED, WARPS_PER_SM, Constants, cycles
 from cudalearn import cuda
+from cudalearn.intrinsics import unroll
 from cudalearn.sim.ir.operations import FUNCTIONS
 
 _FILLER = 24
@@ -25,7 +26,7 @@ def _chain(function: Callable[..., Any], dtype: Any, filler: int) -> Any:
         x = start = a[cuda.threadIdx.x]
         spare = np.float32(start)
         for _ in range(iterations):
-            for _ in range(UNROLLED):
+            for _ in unroll(range(UNROLLED)):
                 result = step(x, other)
                 x = dtype(result & zero | start) if is_whole else dtype(result * zero + start)
                 for _ in range(filler):
@@ -41,7 +42,7 @@ def _timed(function: Callable[..., Any], dtype: Any, values: np.ndarray, other: 
     calls = 1536 * UNROLLED
     return np.array(
         [
-            cycles(filled[FULL], *arguments, 192) / (calls / 8) / (WARPS_PER_SM / 4),
+            cycles(filled[FULL], *arguments, 384) / (calls / 4) / (WARPS_PER_SM / 4),
             cycles(alone[FULL], *arguments, 1536) / calls / (WARPS_PER_SM / 4),
             cycles(alone[1, 32], *arguments, 8 * 1536) / (8 * calls),
         ]

@@ -19,7 +19,7 @@ from cudalearn.intrinsics import load4, store4
 U32, U64 = np.uint32, np.uint64
 READ, WRITE, ADD = range(3)
 WORDS, LINE_WORDS, LINES_IN_L2 = 2**28, 32, 2**16
-_FEW_SMS = 16
+_FEW_SMS, _CROWDED_LINES = 16, 32
 
 
 @cuda.jit
@@ -86,7 +86,9 @@ def _scattered(kind: int) -> Any:
 def one_word_a_line(a: Any) -> None:
     total = U32(0)
     for k in range(4):
-        total = U32(total + a[U32(((cuda.blockIdx.x * 4 + k) * 256 + cuda.threadIdx.x) * 32)])
+        total = U32(
+            total + a[U32(((cuda.blockIdx.x * 4 + k) * 256 + cuda.threadIdx.x) * 32) & (WORDS - 1)]
+        )
     if total:
         a[0] = total
 
@@ -96,7 +98,7 @@ def _per_line(kernel: Any, a: Any, sectors: int, lines: int, sms: int, words: in
     lane, group = np.arange(32), sectors * words
     offsets = lane % group // words * 8 + lane % words
     places = (cuda.to_device(x.astype(U32)) for x in (offsets, lane // group))
-    iterations = 16 * group * (1 if lines > LINES_IN_L2 else 2)
+    iterations = 16 * group * (1 if lines > LINES_IN_L2 else 4)
     blocks, warps = (FULL[0], WARPS_PER_SM) if sms == SMS else (sms, 32)
     spent = cycles(
         kernel[blocks, FULL[1] if sms == SMS else 1024], a, *places, U32(lines), iterations
@@ -152,10 +154,12 @@ def constants() -> Constants:
         for who, sms in (("every SM", SMS), ("few SMs", _FEW_SMS)):
             costs = [_per_line(kernel, a, k, LINES_IN_L2, sms) for k in (1, 2, 4)]
             yield f"{name} of 1, 2 and 4 sectors in L2, {who}", costs
-    for name in ("load", "store"):
-        hot = _per_line(kernels[name], a, 1, 1, SMS, words=8) / SMS * 4
-        yield f"{name} of one sector by every SM", hot
+    crowded = _per_line(kernels["load"], a, 1, _CROWDED_LINES, SMS) / SMS
+    yield "load of a sector among 4 KiB", crowded
     every = WORDS // LINE_WORDS
-    yield "line of device memory, in order", cycles(one_word_a_line[every // 1024, 256], a) / every
+    yield (
+        "line of device memory, in order",
+        cycles(one_word_a_line[every // 256, 256], a) / (4 * every),
+    )
     yield "line of device memory, at random", _per_line(kernels["load"], a, 1, every, SMS) / SMS
     yield "line of device memory, written", _per_line(kernels["store"], a, 1, every, SMS, 8) / SMS

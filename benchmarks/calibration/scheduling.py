@@ -76,10 +76,10 @@ def follow_lanes(a: Any, iterations: int) -> None:
 @cuda.jit
 def count_down(a: Any, count: U32) -> None:
     """Three dependent instructions and a branch, which the compiler cannot unroll."""
-    i = U32(count + a[cuda.threadIdx.x])
+    i, total = U32(count + a[cuda.threadIdx.x]), U32(0)
     while i:
-        i = U32(U32(i - U32(1)) & count)
-    a[cuda.threadIdx.x] = i
+        i, total = U32(U32(i - U32(1)) & count), U32(total ^ i)
+    a[32 + cuda.threadIdx.x] = total
 
 
 @cuda.jit

@@ -1,4 +1,4 @@
-"""Time the untuned kernels on a GPU: `python -m benchmarks.untuned benchmarks/untuned/h100.json`."""
+"""Time these kernels on a GPU: `python -m benchmarks.untuned benchmarks/untuned/h100.json`."""
 
 import sys
 from functools import partial

@@ -7,7 +7,7 @@ from typing import Any
 from cudalearn import backend
 from cudalearn.bench import recording, timing
 from cudalearn.bench.measurement import Measurement, Row
-from cudalearn.pictures.source import Markdown
+from cudalearn.explaining.estimating import estimate
 
 __all__ = ["measure"]
 
@@ -16,15 +16,10 @@ class _KernelTimer:
     def __init__(self, kernel: Any) -> None:
         self._kernel = kernel
 
-    def __getitem__(self, brackets: Any) -> Callable[..., Measurement | Markdown]:
+    def __getitem__(self, brackets: Any) -> Callable[..., Measurement]:
         name = self._kernel.py_func.__name__
 
-        def run(*arguments: Any) -> Measurement | Markdown:
-            if backend.name() != "gpu":
-                return Markdown(
-                    f"`{name}` cannot be timed without a GPU: the simulator's speed says nothing "
-                    "about a GPU's. `explain` shows what the launch costs."
-                )
+        def run(*arguments: Any) -> Measurement:
             stream = brackets[2] if len(brackets) > 2 else 0
             seconds = timing.by_events(lambda: self._kernel[brackets](*arguments), stream)
             return recording.stamped(name, f"Kernel {name}", [Row.of(name, seconds)], code="")
@@ -35,11 +30,11 @@ class _KernelTimer:
 def measure(subject: Any) -> Any:
     """Times one of the workbook's experiments by name, or a launch: `measure(kernel)[g, b](...)`.
 
-    Without a GPU, an experiment shows the record that was made on one. A launch is run many times
-    on the arguments themselves.
+    A launch is run many times on the arguments themselves. Without a GPU, a launch gets its
+    estimate, and an experiment shows the record that was made on one.
     """
     if hasattr(subject, "forall"):
-        return _KernelTimer(subject)
+        return _KernelTimer(subject) if backend.name() == "gpu" else estimate(subject)
     experiment = recording.find(subject)
     if backend.name() != "gpu":
         return recording.shipped(experiment)

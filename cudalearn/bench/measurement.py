@@ -78,6 +78,12 @@ class Measurement:
     def __getitem__(self, label: str) -> Row:
         return {row.label: row for row in self.rows}[label]
 
+    @property
+    def seconds(self) -> float:
+        """Of its only row, as an estimate has them."""
+        (row,) = self.rows
+        return row.seconds
+
     def ratios(self, row: Row) -> dict[str, float]:
         """The row's speed as a multiple of the fastest peer's, and of a plain copy's."""
         return {
@@ -157,7 +163,7 @@ class Measurement:
             *["text-align:right;white-space:nowrap"] * (len(columns) - 1),
             "text-align:left",
         ]
-        origin = f'<div style="color:{FAINT};font-size:12px">{escape(self._origin())}</div>'
+        origin = panels.footnote(self._origin())
         return panels.sheet(
             f"<b>{escape(self.title)}</b>{panels.table(rows, styles, {0: EMPTY})}{origin}"
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cudalearn.exercises import catalogue, checking, displays, progress_file
-from cudalearn.exercises.model import Blank, Budget, Case, Exercise
+from cudalearn.exercises.model import Blank, Budget, Case, Deadline, Exercise
 from cudalearn.exercises.verdicts import Verdict
 from cudalearn.pictures.source import Markdown
 
@@ -14,6 +14,7 @@ __all__ = [
     "Blank",
     "Budget",
     "Case",
+    "Deadline",
     "Exercise",
     "add_exercises",
     "check",

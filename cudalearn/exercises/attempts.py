@@ -9,16 +9,19 @@ import numpy as np
 
 from cudalearn import explaining
 from cudalearn.exercises.model import Blank, Case
-from cudalearn.explaining import redirection
+from cudalearn.explaining import estimating, redirection
 from cudalearn.explaining.stand_ins import StandIns
+from cudalearn.pictures.drawable import errors_of
+from cudalearn.pictures.estimates import Estimate
 from cudalearn.pictures.report import Report
 from cudalearn.sim import cuda, front_door
 from cudalearn.sim.allocation import UNWRITTEN
 from cudalearn.sim.findings import KernelError
-from cudalearn.sim.front_door import Session
+from cudalearn.sim.front_door import Backlog, Session
 
 _LOOP_STEPS = 20_000  # the cases are small, so a loop that goes on for long is a mistake
 _SNAPSHOT_BYTES = 2**21
+_FULL_SIZE_WARP_INSTRUCTIONS = 2 * 10**9
 
 
 @dataclass(frozen=True)
@@ -69,16 +72,16 @@ def _described(error: Exception, answer: Any) -> str:
     return f"{type(error).__name__}: {error}{where}"
 
 
-def run(answer: Any, case: Case, *, skip_kernels: bool = False) -> Attempt:
+def _run(answer: Any, case: Case, session: Session) -> Attempt:
     arguments: dict[str, Any] = {}
     crash = ""
 
     def work(copies: StandIns) -> Any:
         nonlocal crash
+        arguments.update(placed(case))
         if case.launch is not None:
-            arguments.update({name: on_device(value) for name, value in case.arguments.items()})
             return front_door.launch(answer, case.launch, tuple(arguments.values()))
-        arguments.update({name: fresh(value) for name, value in case.arguments.items()})
+        session.restart_timeline()
         try:
             with redirection.to_simulator(answer, copies), redirect_stdout(session.output):
                 result = answer(*arguments.values())
@@ -90,11 +93,30 @@ def run(answer: Any, case: Case, *, skip_kernels: bool = False) -> Attempt:
             crash = _described(error, answer)
             return None
 
-    session = Session(recording=True, isolated=True, tracing=True)
     session.stops_at_breakpoints = False
+    report = explaining.simulate("" if case.launch else answer.__name__, work, session)
+    return Attempt(case, report, arguments, crash)
+
+
+def run(answer: Any, case: Case, *, skip_kernels: bool = False) -> Attempt:
+    session = Session(recording=True, isolated=True, tracing=True)
     session.loop_steps = _LOOP_STEPS
     session.skips_kernels = skip_kernels
     if case.launch is None and not skip_kernels:
-        session.snapshot_bytes = _SNAPSHOT_BYTES
-    report = explaining.simulate("" if case.launch else answer.__name__, work, session)
-    return Attempt(case, report, arguments, crash)
+        session.snapshot_bytes, session.shows_timeline = _SNAPSHOT_BYTES, True
+    return _run(answer, case, session)
+
+
+def run_against(answer: Any, case: Case, seconds: float) -> tuple[Attempt, Estimate | None]:
+    """Estimates a host function. Only if it takes no longer than this are its results complete."""
+    session = estimating.estimating_session(backlog := Backlog(_FULL_SIZE_WARP_INSTRUCTIONS))
+    attempt = _run(answer, case, session)
+    if attempt.crash or errors_of(attempt.report) or not session.timeline:
+        return attempt, None
+    estimate = estimating.of_session(answer.__name__, session)
+    if estimate.seconds <= seconds:
+        try:
+            backlog.catch_up()
+        except KernelError as error:
+            session.findings += error.findings
+    return attempt, estimate

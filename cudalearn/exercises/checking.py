@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from cudalearn import explaining
-from cudalearn.exercises import attempts, comparing, contribution, rounding
+from cudalearn.exercises import attempts, comparing, contribution, rounding, timeline_budgets
 from cudalearn.exercises.attempts import Attempt
 from cudalearn.exercises.blame import authors_code
-from cudalearn.exercises.model import DEFAULT_TOLERANCE, Case, Exercise
+from cudalearn.exercises.model import DEFAULT_TOLERANCE, Case, Deadline, Exercise
 from cudalearn.exercises.verdicts import Failure, Verdict
+from cudalearn.pictures.estimates import Estimate
+from cudalearn.pictures.units import roughly
 from cudalearn.sim import cuda
 
 _STAGES = ("runs", "faults", "results", "inputs", "budget")
@@ -34,10 +36,13 @@ def expected_values(exercise: Exercise, case: Case) -> tuple[Any, ...]:
         return tuple(result) if len(exercise.outputs) > 1 else (result,)
 
 
+def _generator(exercise: Exercise, seed: int) -> np.random.Generator:
+    return np.random.default_rng([seed, zlib.crc32(exercise.name.encode())])
+
+
 def cases_of(exercise: Exercise, seed: int = 0) -> list[Case]:
     with _own_code(exercise):
-        rng = np.random.default_rng([seed, zlib.crc32(exercise.name.encode())])
-        return list(exercise.cases(rng))
+        return list(exercise.cases(_generator(exercise, seed)))
 
 
 def _wrong_sort(exercise: Exercise, case: Case, answer: Any) -> str | None:
@@ -69,7 +74,7 @@ def _difference(
 
 def _wrong_result(exercise: Exercise, attempt: Attempt) -> Failure | None:
     case, outputs = attempt.case, exercise.outputs
-    if case.launch is not None:
+    if case.has_outputs:
         results = [attempt.arguments[name] for name in outputs]
     else:
         returned = attempt.report.result
@@ -90,7 +95,7 @@ def _wrong_result(exercise: Exercise, attempt: Attempt) -> Failure | None:
 
 def _changed_input(exercise: Exercise, attempt: Attempt) -> Failure | None:
     for name, before in attempt.case.arguments.items():
-        is_output = attempt.case.launch is not None and name in exercise.outputs
+        is_output = attempt.case.has_outputs and name in exercise.outputs
         if (
             isinstance(before, np.ndarray)
             and not is_output
@@ -103,7 +108,9 @@ def _changed_input(exercise: Exercise, attempt: Attempt) -> Failure | None:
 
 def _overspent(exercise: Exercise, attempt: Attempt, is_last: bool) -> Failure | None:
     report, case = attempt.report, attempt.case
-    if not report.launches:  # there is nothing to count, and `_host_did_the_work` has its say
+    if not timeline_budgets.kernels(
+        report
+    ):  # there is nothing to count, and `_host_did_the_work` has its say
         return None
     for budget in exercise.budgets:
         if budget.last_case_only and not is_last:
@@ -116,18 +123,31 @@ def _overspent(exercise: Exercise, attempt: Attempt, is_last: bool) -> Failure |
     return None
 
 
-def _first_failure(exercise: Exercise, attempt: Attempt, is_last: bool) -> Failure | None:
+def _fault(attempt: Attempt) -> Failure | None:
     if attempt.crash:
         return Failure("runs", attempt.crash)
     for finding in attempt.report.findings:
         if finding.is_fault or finding.severity == "error":
             stops = finding.kind in ("compile-error", "not-simulated")
             return Failure("runs" if stops else "faults", finding.message, kind=finding.kind)
+    return None
+
+
+def _first_failure(exercise: Exercise, attempt: Attempt, is_last: bool) -> Failure | None:
     return (
-        _wrong_result(exercise, attempt)
+        _fault(attempt)
+        or _wrong_result(exercise, attempt)
         or _changed_input(exercise, attempt)
         or _overspent(exercise, attempt, is_last)
     )
+
+
+def _with_outputs(exercise: Exercise, attempt: Attempt) -> Attempt:
+    """The outputs that a host function fills in count as what it returns."""
+    if not attempt.case.memory:
+        return attempt
+    outputs = [comparing.contents(attempt.arguments[name])[0] for name in exercise.outputs]
+    return replace(attempt, report=replace(attempt.report, result=outputs))
 
 
 def _host_did_the_work(exercise: Exercise, answer: Any, made: list[Attempt]) -> bool:
@@ -143,6 +163,26 @@ def _host_did_the_work(exercise: Exercise, answer: Any, made: list[Attempt]) -> 
     )
 
 
+def _against_the_deadline(
+    exercise: Exercise, deadline: Deadline, answer: Any, seed: int
+) -> tuple[Failure | None, Case, Estimate | None]:
+    """The result is checked at this size too, since a kernel that skips work is quick."""
+    with _own_code(exercise):
+        case = deadline.case(_generator(exercise, seed))
+    attempt, estimate = attempts.run_against(answer, case, deadline.seconds)
+    if (failure := _fault(attempt)) or estimate is None or not estimate.launches:
+        return failure or _BY_THE_HOST, case, None
+    if estimate.seconds > deadline.seconds:
+        message = f"It is too slow: it may take {roughly(deadline.seconds)}.\n\n{estimate!r}"
+        return Failure("budget", message, kind="deadline"), case, estimate
+    failure = (
+        _wrong_result(exercise, attempt)
+        or _changed_input(exercise, attempt)
+        or _overspent(replace(exercise, budgets=deadline.budgets), attempt, is_last=True)
+    )
+    return failure, case, estimate
+
+
 def judge(exercise: Exercise, answer: Any, seed: int = 0) -> Verdict:
     """The failure at the earliest stage, on the smallest input that shows it."""
     cases = cases_of(exercise, seed)
@@ -151,7 +191,7 @@ def judge(exercise: Exercise, answer: Any, seed: int = 0) -> Verdict:
     made: list[Attempt] = []
     failures: list[tuple[Failure, Attempt]] = []
     for case in cases:
-        made.append(attempt := attempts.run(answer, case))
+        made.append(attempt := _with_outputs(exercise, attempts.run(answer, case)))
         if failure := _first_failure(exercise, attempt, case is cases[-1]):
             failures.append((failure, attempt))
             if failure.blank or failure.stage in _STAGES[:2]:
@@ -159,6 +199,10 @@ def judge(exercise: Exercise, answer: Any, seed: int = 0) -> Verdict:
     is_right = all(failure.stage in _STAGES[3:] for failure, _ in failures)
     if is_right and cases[0].launch is None and _host_did_the_work(exercise, answer, made):
         return Verdict(exercise, len(cases), _BY_THE_HOST)
+    if exercise.deadline and not failures:
+        failure, case, estimate = _against_the_deadline(exercise, exercise.deadline, answer, seed)
+        # A verdict may be kept for long, so it holds on to none of the large arrays.
+        return Verdict(exercise, len(cases) + 1, failure, Case(case.label, {}), estimate=estimate)
     talkative = next((attempt for attempt in made if attempt.report.printed), made[0])
     worst, shown = min(failures, key=lambda f: _STAGES.index(f[0].stage), default=(None, talkative))
     return Verdict(exercise, len(cases), worst, shown.case, shown.report.printed)

@@ -57,6 +57,8 @@ def difference(
         )
     if unwritten.size and unwritten.all():
         return Failure("results", f"Nothing is written to `{name}` yet.", blank=True)
+    if not unwritten.any() and np.array_equal(got, expected):
+        return None
     wrong = differs(got, expected, tolerance, allowance) | unwritten
     if not wrong.any():
         return None

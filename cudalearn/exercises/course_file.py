@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cudalearn.exercises import checking
 from cudalearn.exercises.blame import authors_code
-from cudalearn.exercises.model import Budget, Exercise, Origin
+from cudalearn.exercises.model import Budget, Deadline, Exercise, Origin
 from cudalearn.exercises.neighbours import Neighbours
 
 
@@ -21,6 +21,9 @@ def _require_sound_fields(exercise: Exercise) -> None:
         raise ValueError("its points must be a number, 0 or more.")
     if not (isinstance(exercise.tolerance, Real) and exercise.tolerance >= 0):
         raise ValueError("its tolerance must be a number, 0 or more.")
+    deadline = exercise.deadline
+    if deadline is not None and not (isinstance(deadline, Deadline) and deadline.seconds > 0):
+        raise ValueError("its deadline must be a Deadline, of more than 0 seconds.")
     budgets = exercise.budgets
     if not (isinstance(budgets, tuple | list) and all(isinstance(b, Budget) for b in budgets)):
         raise ValueError("its budgets must be a tuple of Budget objects, such as (budget,).")
@@ -34,7 +37,9 @@ def _try_out(exercise: Exercise) -> None:
     if not (cases := checking.cases_of(exercise)):
         raise ValueError("it has no cases, so every answer would pass.")
     for case in cases:
-        if case.launch is not None and not set(exercise.outputs) <= case.arguments.keys():
+        if exercise.deadline and case.launch is not None:
+            raise ValueError("it has a deadline, so its answer must be a host function.")
+        if case.has_outputs and not set(exercise.outputs) <= case.arguments.keys():
             raise ValueError(f"its outputs {exercise.outputs} are not all among its arguments.")
         if len(checking.expected_values(exercise, case)) != len(exercise.outputs):
             raise ValueError("its specification must return one value for each output.")

@@ -13,7 +13,7 @@ from cudalearn.pictures.units import counted
 
 
 def task(exercise: Exercise) -> Markdown:
-    rules = "".join(f"\n- {budget}" for budget in exercise.budgets)
+    rules = "".join(f"\n- {rule}" for rule in (exercise.deadline, *exercise.budgets) if rule)
     parts = [
         f"**Exercise `{exercise.name}`: {exercise.title}**",
         cleandoc(exercise.task),

@@ -10,6 +10,7 @@ import numpy as np
 
 from cudalearn.exercises.neighbours import Neighbours
 from cudalearn.pictures.report import Report
+from cudalearn.pictures.units import roughly
 
 DEFAULT_TOLERANCE = 1e-5
 
@@ -45,11 +46,18 @@ class Deadline:
 
     seconds: float
     case: Callable[[np.random.Generator], Case]
+    size: str
+    """That input in words."""
+    budgets: tuple["Budget", ...] = ()
+    """Those that hold at that size too, where a report has only its timeline."""
+
+    def __str__(self) -> str:
+        return f"With {self.size}, its estimated time may be at most {roughly(self.seconds)}."
 
 
 @dataclass(frozen=True)
 class Budget:
-    """A limit on a counter, never on a time, so that every machine gives the same verdict."""
+    """A limit on a count, never on a measured time, so that all machines give the same verdict."""
 
     what: str
     limit: float

@@ -10,7 +10,8 @@ import numpy as np
 from cudalearn.exercises.model import Blank, Case, Exercise
 from cudalearn.pictures import panels
 from cudalearn.pictures.canvas import Picture
-from cudalearn.pictures.units import plain
+from cudalearn.pictures.estimates import Estimate
+from cudalearn.pictures.units import plain, roughly
 
 _MOST_ELEMENTS = 24
 _MOST_PARTS = 3
@@ -60,6 +61,8 @@ class Verdict:
     case: Case | None = None
     printed: str = ""
     """What the answer printed on that case."""
+    estimate: Estimate | None = None
+    """For the input of real size, if the exercise has a deadline and the answer got that far."""
 
     @property
     def passed(self) -> bool:
@@ -77,6 +80,10 @@ class Verdict:
     def _summary(self) -> str:
         if self.failure is None:
             within = " It keeps to the budget." * bool(self.exercise.budgets)
+            if self.estimate is not None:
+                within = (
+                    f" Its estimated time is {roughly(self.estimate.seconds)}, which is in time."
+                )
             return f"It is right on all {self.inputs_tried} inputs, and has no faults.{within}"
         if self.case is None or not self._case_matters:
             return self.failure.message

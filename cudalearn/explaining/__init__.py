@@ -32,7 +32,7 @@ def simulate(title: str, work: Callable[[StandIns], Any], session: Session | Non
     """Runs `work` on a simulated GPU of its own, up to its first error finding."""
     if session is None:
         session = Session(recording=True, isolated=True, tracing=True)
-        session.replays = True
+        session.replays = session.shows_timeline = True
     result, printed = None, Printout()
     session.output = printed
     with _ONE_AT_A_TIME, using(session), suppress(KernelError):
@@ -67,12 +67,23 @@ class _KernelExplainer:
         raise TypeError(f"Give the launch too: explain({name})[blocks, threads](...).")
 
 
-def _calling(ufunc: Any) -> Callable[..., Any]:
+def as_function(ufunc: Any) -> Callable[..., Any]:
     def call(*arguments: Any, **keywords: Any) -> Any:
         return ufunc(*arguments, **keywords)
 
     call.__name__ = ufunc.__name__
     return call
+
+
+def calling_on_copies(
+    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Callable[[StandIns], Any]:
+    def work(copies: StandIns) -> Any:
+        positional, named = copies.of_all((arguments, tuple(keywords.values())))
+        with redirection.to_simulator(function, copies):
+            return function(*positional, **dict(zip(keywords, named, strict=True)))
+
+    return work
 
 
 def explain(subject: Any) -> Any:
@@ -83,17 +94,12 @@ def explain(subject: Any) -> Any:
     if is_kernel(subject):
         return _KernelExplainer(subject)
     if vectorizers.is_ufunc(subject):
-        subject = _calling(subject)
+        subject = as_function(subject)
     if not inspect.isfunction(subject):
         raise TypeError(f"explain takes a @cuda.jit kernel or a function, not {subject!r}.")
 
     def run(*arguments: Any, **keywords: Any) -> Report:
-        def work(copies: StandIns) -> Any:
-            positional, named = copies.of_all((arguments, tuple(keywords.values())))
-            with redirection.to_simulator(subject, copies):
-                return subject(*positional, **dict(zip(keywords, named, strict=True)))
-
-        return simulate(subject.__name__, work)
+        return simulate(subject.__name__, calling_on_copies(subject, arguments, keywords))
 
     return run
 

@@ -17,8 +17,8 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _DEFINITE = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign, ast.ImportFrom)
 # They display their arguments and leave them alone.
 _DISPLAYS = {
-    *"check display doctor exercise explain hint measure occupancy pictures plt print".split(),
-    *"progress show solution".split(),
+    *"check compare display doctor estimate exercise explain hint measure occupancy".split(),
+    *"pictures plt print progress show solution".split(),
 }
 _STATEMENT_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _BINDING = re.compile(r"^(?:def|class)\s+(\w+)|^(\w+)\s*=", re.MULTILINE)

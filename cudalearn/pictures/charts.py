@@ -1,6 +1,7 @@
 """Charts drawn by matplotlib. They are PNG, since its SVG differs between versions."""
 
 import io
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from cudalearn.pictures.canvas import FAINT, STRONG
+from cudalearn.pictures.comparisons import Comparison
 from cudalearn.pictures.drawable import kind_of
+from cudalearn.pictures.estimates import Estimate
 from cudalearn.pictures.units import plain
-from cudalearn.sim.gpus import gpu_named
+from cudalearn.sim.gpus import SIMULATED, gpu_named
 
 _DPI = 160
 _STYLES = ("-", "--", "-.", ":")
@@ -68,27 +71,58 @@ def amdahl(parallel_shares: Iterable[float]) -> Chart:
     return finish(axes, f"Amdahl's law for {', '.join(f'{s:.0%}' for s in shares)} parallel work")
 
 
+def _point(estimate: Estimate) -> tuple[float, float]:
+    """A launch whose data stays in L2 is placed by the bytes that it asks for."""
+    counters = Counter(estimate.counters)
+    flops = sum(count for name, count in counters.items() if name.startswith("flops"))
+    moved = (
+        counters["device_memory_bytes"]
+        or counters["global_load_bytes"] + counters["global_store_bytes"]
+    )
+    if not (flops and moved):
+        raise ValueError(
+            f"`{estimate.name}` needs both flops and bytes to have a place on a roofline."
+        )
+    return flops / moved, flops / estimate.seconds
+
+
+def _labelled(points: Any) -> Any:
+    if isinstance(points, Comparison):
+        return points.estimates
+    given = [points] if isinstance(points, Estimate) else points
+    if not (isinstance(given, list | tuple) and all(isinstance(each, Estimate) for each in given)):
+        return points
+    names = [each.name for each in given]
+    return {
+        f"{each.name} ({number})" if names.count(each.name) > 1 else each.name: each
+        for number, each in enumerate(given, 1)
+    }
+
+
 def roofline(points: Any, gpu: str = "H100") -> Chart:
     """What a GPU can reach at each arithmetic intensity, with kernels placed under it.
 
-    `points` is what `measure` returned, which names its own GPU, or maps each label to
-    (flops per byte, flops per second).
+    `points` is what `measure`, `estimate` or `compare` returned, or a list of estimates. Or it maps
+    each label to an estimate or to (flops per byte, flops per second).
     """
+    points = _labelled(points)
     if not isinstance(points, Mapping) and not hasattr(points, "rows"):
         raise TypeError(
-            "roofline takes what `measure` returns, or {label: (flops per byte, flops a second)}, "
-            f"not {kind_of(points)}."
+            "roofline takes what `measure` returns, estimates, or "
+            f"{{label: (flops per byte, flops a second)}}, not {kind_of(points)}."
         )
     if isinstance(points, Mapping):
-        spec, note = gpu_named(gpu), ""
+        is_estimated = any(isinstance(point, Estimate) for point in points.values())
+        if is_estimated and gpu != SIMULATED.name:
+            raise ValueError(
+                f"Estimates are for an {SIMULATED.name}, so they cannot go under a {gpu}'s roof."
+            )
+        spec, note = gpu_named(gpu), ", estimated" * is_estimated
         name, bandwidth, peak = spec.name, spec.bytes_per_second, spec.peak_flops
+        points = {k: _point(p) if isinstance(p, Estimate) else p for k, p in points.items()}
     else:
-        name, bandwidth, peak, note = (
-            points.gpu,
-            points.peak_bytes_per_second,
-            points.peak_flops,
-            ", measured",
-        )
+        name, bandwidth, peak = points.gpu, points.peak_bytes_per_second, points.peak_flops
+        note = ", measured"
         points = {
             row.label: (row.flops / row.bytes, row.flops / row.seconds) for row in points.rows
         }

@@ -33,11 +33,13 @@ class Drawable(Protocol):
 def kind_of(value: Any) -> str:
     if hasattr(value, "py_func"):
         return "a kernel"
+    if hasattr(value, "limits"):
+        return "an estimate"
     return "a report" if hasattr(value, "launches") else f"a value of type {type(value).__name__}"
 
 
 def require_report(value: Any, picture: str) -> None:
-    if not hasattr(value, "launches"):
+    if not hasattr(value, "findings"):
         name = getattr(value, "__name__", "kernel") if hasattr(value, "py_func") else "kernel"
         raise TypeError(
             f"{picture} takes a report, not {kind_of(value)}. Make one with "

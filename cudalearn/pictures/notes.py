@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from cudalearn.pictures.units import counted, three_figures
+from cudalearn.sim.estimates import LaunchEstimate
 from cudalearn.sim.records import LaunchRecord
 
 
@@ -52,7 +53,7 @@ def _shape(dimensions: tuple[int, ...]) -> str:
     return str(dimensions[0] if used == 1 else dimensions[:used])
 
 
-def launch_title(launch: LaunchRecord) -> str:
+def launch_title(launch: LaunchRecord | LaunchEstimate) -> str:
     return (
         f"{launch.kernel}[{_shape(launch.grid)}, {_shape(launch.block)}]: "
         f"{counted(launch.threads, 'thread')}"

@@ -6,7 +6,7 @@ from itertools import groupby
 from pygments.lexers import PythonLexer
 from pygments.token import Comment, Keyword, String
 
-from cudalearn.pictures.canvas import ALARM, FAINT, INK, PAPER, STRONG
+from cudalearn.pictures.canvas import ALARM, EMPTY, FAINT, INK, PAPER, STRONG
 
 COLOURS = {
     "error": ALARM,
@@ -34,6 +34,25 @@ def callout(tone: str, heading: str, text: str = "") -> str:
         f'<div style="border-left:5px solid {COLOURS[tone]};padding:2px 10px;margin-bottom:8px">'
         f"<b>{escape(heading)}</b>{body}</div>"
     )
+
+
+def note(tone: str, text: str) -> str:
+    """A callout of plain sentences."""
+    style = f"border-left:5px solid {COLOURS[tone]};padding:2px 10px;margin:6px 0"
+    return f'<div style="{style}">{escape(text)}</div>'
+
+
+def footnote(text: str) -> str:
+    return f'<div style="color:{FAINT};font-size:12px">{escape(text)}</div>'
+
+
+def bar(share: float, is_strong: bool = True) -> str:
+    """Of a share from 0 to 1."""
+    filled = (
+        f"width:{share:.0%};height:11px;background-color:{STRONG[5] if is_strong else STRONG[0]}"
+    )
+    track = f"width:160px;margin-top:3px;background-color:{EMPTY}"
+    return f'<div style="{track}"><div style="{filled}"></div></div>'
 
 
 def code(line: str) -> str:

@@ -34,5 +34,19 @@ def duration(seconds: float) -> str:
     return f"{three_figures(seconds * scale)} {unit}"
 
 
+def roughly(seconds: float) -> str:
+    """To two figures, which is as much as an estimate knows."""
+    return duration(float(f"{seconds:.2g}")).replace(".0 ", " ")
+
+
+def amount(number: float) -> str:
+    """To two figures, with a word for the thousands."""
+    number = float(f"{number:.2g}")
+    for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if number >= size:
+            return f"{number / size:,g} {word}"
+    return f"{number:,g}"
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -23,6 +23,8 @@ LIMITS = (
     "too few blocks",
     "launch",
 )
+USUAL_FACTOR = 1.3
+"""docs/estimates.md says how many measured times lie within this factor of their estimates."""
 
 
 class NoEstimateError(RuntimeError):
@@ -47,13 +49,16 @@ class LaunchEstimate:
     occupancy: Occupancy
     blocks_run: int
     skips_iterations: bool
-    uses_host_memory: bool
     doubts: list[str]
     """Why the range is wider than usual."""
 
     @property
     def blocks(self) -> int:
         return prod(self.grid)
+
+    @property
+    def threads(self) -> int:
+        return self.blocks * prod(self.block)
 
     @property
     def limit(self) -> str:

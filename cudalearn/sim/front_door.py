@@ -11,9 +11,9 @@ from cudalearn.sim.host.graphs import capture
 from cudalearn.sim.host.host_arrays import HostArray, window_of
 from cudalearn.sim.host.kernels import Kernel
 from cudalearn.sim.host.launching import estimate, hint_of, launch
-from cudalearn.sim.runtime.backlog import Backlog
 from cudalearn.sim.host.registers import count_with as count_registers_with
 from cudalearn.sim.host.streams import Event, Stream, call_back, work_on_host
+from cudalearn.sim.runtime.backlog import Backlog
 from cudalearn.sim.runtime.borrowing import can_be_borrowed
 from cudalearn.sim.runtime.foreign import is_foreign
 from cudalearn.sim.runtime.session import Session, current, using

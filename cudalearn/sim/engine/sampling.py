@@ -45,7 +45,11 @@ class Launch(NamedTuple):
     def arrays(self) -> dict[Parameter | Declared, Window]:
         """Those in global memory."""
         given = zip(self.program.parameters, self.arguments, strict=True)
-        return {**{p: value for p, value in given if p.usage is not None}, **self.captured}
+        return dict([*((p, value) for p, value in given if p.usage), *self.captured.items()])
+
+    @property
+    def uses_host_memory(self) -> bool:
+        return any(window.allocation.kind != "device" for window in self.arrays().values())
 
     def written(self) -> set[Allocation]:
         """What it may write to."""
@@ -209,8 +213,8 @@ def observe(
         run.kernel.tables["warp_runs"].copy(),
         [op for op in routine.ops() if op.name in operations.ACCESSES],
         tallies,
-        run.requests[: sample.request_count],
-        run.sectors[: sample.sector_count],
+        run.requests[: sample.request_count].copy(),
+        run.sectors[: sample.sector_count].copy(),
         list(run.arrays.globals),
         run.work,
         run.operations_run("warp_runs", None, in_kernel=False),

@@ -54,6 +54,8 @@ def _begin(
 def _track(
     session: Session, queue: Queue, window: Window | None, kind: AccessKind, source: Any = None
 ) -> None:
+    if session.backlog is not None:  # an estimate looks for no races
+        return
     watch = window and session.queues.watch(queue, window.allocation, "a copy", WORDING)
     if (
         window
@@ -122,7 +124,7 @@ def to_device(target: Window, host: np.ndarray, stream: Any) -> None:
             session.synchronize(0)
         elif pinned is None:
             session.queues.host_time = queue.free_at
-        elif pinned.allocation.kind == "pinned":
+        elif pinned.allocation.kind == "pinned" and session.backlog is None:
             _guard_source(session, queue, pinned, data)
 
 

@@ -11,18 +11,18 @@ import numpy as np
 
 from cudalearn.sim import python
 from cudalearn.sim.allocation import Window
+from cudalearn.sim.estimates import LaunchEstimate
 from cudalearn.sim.findings import Finding, KernelError, Site, compose
 from cudalearn.sim.host import configuration, graphs
 from cudalearn.sim.host.arrays import DeviceNDArray, device_window, require_contiguous
 from cudalearn.sim.ir.program import Declared, Program
-from cudalearn.sim.estimates import LaunchEstimate
-from cudalearn.sim.runtime.backlog import Backlog
-from cudalearn.sim.runtime.launching import Configuration
-from cudalearn.sim.timing import model
 from cudalearn.sim.runtime import borrowing, launching
+from cudalearn.sim.runtime.backlog import Backlog
 from cudalearn.sim.runtime.foreign import is_foreign
+from cudalearn.sim.runtime.launching import Configuration
 from cudalearn.sim.runtime.session import LOCK, Session, current, host_site, using
 from cudalearn.sim.runtime.tuples import leaves, mapped_over
+from cudalearn.sim.timing import model
 
 _USUAL = (DeviceNDArray, np.ndarray, int, float)
 _PROGRAMS: "weakref.WeakKeyDictionary[Any, dict[Any, Program]]" = weakref.WeakKeyDictionary()

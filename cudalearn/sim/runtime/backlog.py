@@ -63,7 +63,7 @@ class Backlog:
             raise self._refusal(kernel, f"what kernel `{launch.program.name}` does")
         self.estimates.append(estimate := remembering.estimate(launch))
         self._waiting.append((launch, estimate.counters["warp_instructions"]))
-        if estimate.uses_host_memory:  # the host may look at any time
+        if launch.uses_host_memory:  # the host may look at any time
             self.catch_up()
             for window in launch.arrays().values():
                 if window.allocation.kind != "device":

@@ -1,5 +1,6 @@
 """Launches a program with arguments, in a stream of a session."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cudalearn.sim.allocation import Window
@@ -9,12 +10,13 @@ from cudalearn.sim.engine.run import Run
 from cudalearn.sim.engine.sampling import Launch
 from cudalearn.sim.estimates import LaunchEstimate, NoEstimateError
 from cudalearn.sim.findings import KernelError
-from cudalearn.sim.timing import remembering
 from cudalearn.sim.ir.program import Declared, Program
 from cudalearn.sim.records import Dim3, LaunchRecord
 from cudalearn.sim.runtime import replays, snapshots, timeline
+from cudalearn.sim.runtime.queues import Queue
 from cudalearn.sim.runtime.session import Session
 from cudalearn.sim.runtime.tuples import leaves
+from cudalearn.sim.timing import remembering
 
 
 class Configuration(NamedTuple):
@@ -35,12 +37,21 @@ def described(
     return Launch(program, *shape, list(leaves(arguments)), captured, session.loop_steps)
 
 
-def _estimate_if_possible(whole: Launch) -> LaunchEstimate | None:
+def _estimate_if_possible(session: Session, whole: Launch) -> LaunchEstimate | None:
     """The launch itself reports any fault."""
     try:
         return remembering.estimate(whole)
     except (KernelError, NoEstimateError):
+        session.untimed_kernel = whole.program.name
         return None
+
+
+def _place(session: Session, queue: Queue, whole: Launch, estimate: LaunchEstimate | None) -> None:
+    span = session.queues.occupy(
+        queue, "kernel", whole.program.name, *timeline.kernel_cost(estimate)
+    )
+    if session.recording:
+        session.note(replace(span, uses_host_memory=whole.uses_host_memory))
 
 
 def launch(
@@ -66,11 +77,10 @@ def launch(
     queues.begin(queue)
     whole = described(session, program, setup, arguments, captured)
     if session.backlog is not None:
-        cost = timeline.kernel_cost(session.backlog.add(whole))
-        session.note(queues.occupy(queue, "kernel", program.name, *cost))
+        _place(session, queue, whole, session.backlog.add(whole))
         return record
     # Before the launch, which may change what it steers by.
-    estimate = _estimate_if_possible(whole) if session.is_timed else None
+    estimate = _estimate_if_possible(session, whole) if session.is_timed else None
     values = whole.arguments
     run = Run(program, record, values, captured, setup.dynamic_bytes, session.loop_steps)
     memories = run.arrays.globals
@@ -91,8 +101,6 @@ def launch(
             carry_out(run, Breakpoints(run) if stops else None)
     for allocation in memories:
         allocation.forget_unwritten_if_full()
-    session.note(queues.occupy(queue, "kernel", program.name, *timeline.kernel_cost(estimate)))
-    if session.is_timed and estimate is None:
-        session.untimed_kernel = program.name
+    _place(session, queue, whole, estimate)
     session.unprinted += record.printed
     return record

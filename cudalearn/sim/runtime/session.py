@@ -32,7 +32,6 @@ def host_site() -> Site:
     inner = (
         "cudalearn.sim.",
         "cudalearn.explaining",
-        "cudalearn.estimating",
         "numpy.",
         "contextlib",
     )
@@ -108,6 +107,10 @@ class Session:
         if original not in self._copies:
             self._copies[original] = original.copy(self)
         return replace(window, allocation=self._copies[original])
+
+    def restart_timeline(self) -> None:
+        """Call this when the host has waited for everything."""
+        self.queues, self.timeline, self._waits = Queues(), [], 0
 
     def note(self, span: Span) -> None:
         if self.recording:

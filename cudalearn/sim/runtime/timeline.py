@@ -37,6 +37,8 @@ class Span:
     source: Place | None = None
     target: Place | None = None
     """Where a copy starts in each memory. Pageable memory has no place."""
+    uses_host_memory: bool = False
+    """Whether a kernel is given mapped or managed memory."""
 
 
 def kernel_cost(estimate: LaunchEstimate | None) -> tuple[float, float]:

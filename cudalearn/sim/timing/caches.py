@@ -29,7 +29,7 @@ class Traffic(NamedTuple):
     bytes_read: np.ndarray
     bytes_written: np.ndarray
     line_cycles: np.ndarray
-    """These three are of device memory, which takes a while to open a line however little it needs."""
+    """These three are of device memory, where a line takes a while however little is used."""
     host_bytes: np.ndarray
     crowded_cycles: np.ndarray
     """Of the busiest slice of L2."""
@@ -218,15 +218,21 @@ def traffic_of(survey: Survey, residency: Residency, steered: set[Op], joined: s
     box = spread if survey.box is survey.spread else _Accesses(survey.box)
     box = box if len(box.seen.requests) else spread
     touches, misses = spread.touches, _l1_misses(spread, residency, survey.stretch)
-    leaves_l2, *in_memory = _Level2(box, spread, residency, survey.stretch, steered).traffic()
+    leaves_l2, read, written, opened = _Level2(
+        box, spread, residency, survey.stretch, steered
+    ).traffic()
+    l2_cycles, link_cycles = _l2_cycles(spread, misses)
     leaves_l1 = spread.chance_of_waiting(touches, misses)
     is_far = _on_host(spread)[touches.place >> MEMORY_SHIFT]
     crowded = crowding.busiest_slice(touches, misses, spread.block_weights, spread.ops, joined)
     return Traffic(
         leaves_l1,
         np.minimum(leaves_l2, leaves_l1),
-        *_l2_cycles(spread, misses),
-        *in_memory,
+        l2_cycles,
+        link_cycles,
+        read,
+        written,
+        opened,
         spread.per_request(touches, misses * is_far * SECTOR_BYTES),
         crowded / np.maximum(spread.requests, 1e-30),
     )

@@ -16,10 +16,10 @@ def kind_of(op: Op) -> str:
 
 
 def _cycles_in_slice(op: Op) -> float:
-    kind = kind_of(op)
-    return measured(
-        "atomic in one slice of L2" if kind == "atomic" else f"{kind} of one sector by every SM"
-    )
+    """An SM merges stores to the same few lines, so they do not crowd."""
+    slices = 4096 / measured("neighbouring bytes in one slice of L2")
+    costs = {"atomic": measured("atomic in one slice of L2"), "store": 0}
+    return costs.get(kind_of(op), slices * measured("load of a sector among 4 KiB"))
 
 
 def _cycles_in_sector(op: Op) -> float:

@@ -37,6 +37,8 @@ PARTS = {
 OF_A_SCHEDULER = ("issue", "integer", "float64", "special")
 OF_THE_GPU = ("L2", "device memory", "crowded loads", "crowded atomics", "host")
 """Their cycles are those of the whole GPU. The others' are those of one SM."""
+IN_THE_L1_CACHE = ("L1", "shared", "shared atomics")
+"""L1 and shared memory are one piece of hardware."""
 _EXCHANGES = (*operations.SHUFFLES, "match")
 
 
@@ -62,6 +64,8 @@ class Demands:
     local_bytes: int
     """Of a thread."""
     warps_per_block: int
+    steered: set[Op]
+    """The accesses whose addresses come from data."""
     lines: dict[str, defaultdict[Site, float]] = field(default_factory=dict)
     latencies: dict[Op, np.ndarray] = field(default_factory=dict)
     """For each access: its cycles in the SM, and its chances of going to L2 and on to memory."""
@@ -72,8 +76,17 @@ class Demands:
         self.lines = {part: defaultdict(float) for part in PARTS}
         self._numbers = {op: k for k, op in enumerate(self.survey.spread.seen.accesses)}
         self._arithmetic()
+        self.passes = np.zeros(len(self.runs))
+        """For each stretch, the cycles that one run takes of the L1 and the constant cache."""
+        self._kept = np.zeros(len(self.requests))
+        """The requests that are left of each access."""
         for access in self.code.accesses:
+            before = self.total(*IN_THE_L1_CACHE, "constant")
             self._in_the_sm(access)
+            self._kept[self._numbers[access.op]] += (runs := self.runs[access.stretch])
+            self.passes[access.stretch] += (self.total(*IN_THE_L1_CACHE, "constant") - before) / (
+                runs or 1
+            )
         for value, words in self.code.registers.spilled.items():
             for kind in ("load", "store"):
                 self._local(value.site, kind, self.runs[value.place.number] * words)
@@ -114,7 +127,7 @@ class Demands:
     def _global_access(self, access: Access, count: float, passes: float, _: float) -> list[float]:
         op, number = access.op, self._numbers[access.op]
         self.lines["L1"][op.site] += count * passes
-        cycles = measured("latency of L1") + passes - 1
+        cycles = measured("latency of L1")
         if op.name == "atomic":
             cycles += measured("latency of an atomic") - measured("latency of L2")[0]
         return [cycles, self.traffic.leaves_l1[number], self.traffic.leaves_l2[number]]
@@ -128,7 +141,7 @@ class Demands:
         elif access.width > 1:
             passes = max(passes, access.width * op.detail.size / 8)
         self.lines["shared atomics" if op.name == "atomic" else "shared"][op.site] += count * passes
-        return [measured("latency of shared memory") + passes - 1, 0, 0]
+        return [measured("latency of shared memory"), 0, 0]
 
     def _shared_atomic(self, access: Access, wavefronts: float, repeats: float) -> float:
         """Only 32-bit integers have instructions. The others retry, and more so in a crowd."""
@@ -144,14 +157,14 @@ class Demands:
     ) -> list[float]:
         cycles = passes * measured("pass of the constant cache")
         self.lines["constant"][access.op.site] += count * cycles
-        return [measured("latency of shared memory") + cycles, 0, 0]
+        return [measured("latency of shared memory"), 0, 0]
 
     def _local_access(self, access: Access, count: float, passes: float, _: float) -> list[float]:
         misses = self._local(access.op.site, access.op.name, count * passes)
-        return [measured("latency of L1") + passes - 1, *misses]
+        return [measured("latency of L1"), *misses]
 
     def _local(self, site: Site, kind: str, lines: float) -> tuple[float, float]:
-        """Local memory is global memory in whole lines. Returns how much of it misses each cache."""
+        """It is global memory in whole lines. Returns how much of it misses each cache."""
         residency, spilled = self.residency, 4 * self.code.registers.spilled_words
         per_block = (self.local_bytes + spilled) * WARP_SIZE * self.warps_per_block or 1
         in_l1 = min(1, residency.l1_bytes / (per_block * residency.together))
@@ -173,10 +186,15 @@ class Demands:
         self.bytes_read += read.sum()
         self.bytes_written += written.sum()
         pace = _reading_and_writing(read.sum(), written.sum()) / (read.sum() + written.sum() or 1)
+        # Repeated loads have been counted as hits, but a store that was left out has not.
+        is_store = np.array([op.name == "store" for op in self._numbers], bool)
+        to_l2 = np.where(is_store, np.minimum(self._kept, requests), requests)
         amounts = {
-            "L2": traffic.l2_cycles * requests / SIMULATED.sms,
-            "link": traffic.link_cycles * requests,
-            "device memory": np.maximum((read + written) * pace, traffic.line_cycles * requests),
+            "L2": traffic.l2_cycles * to_l2 / SIMULATED.sms,
+            "link": traffic.link_cycles * to_l2,
+            "device memory": max(
+                (read + written) * pace, traffic.line_cycles * requests, key=np.sum
+            ),
             "host": traffic.host_bytes
             * requests
             * SIMULATED.clock_hz
@@ -188,14 +206,20 @@ class Demands:
             part = "crowded atomics" if crowding.kind_of(op) == "atomic" else "crowded loads"
             self.lines[part][op.site] += traffic.crowded_cycles[number] * requests[number]
 
-    def latency_of(self, value: Value, extra: float = 0) -> float:
-        """On an idle GPU, or with `extra` cycles for each request that leaves the SM."""
+    def latency_of(self, value: Value, beyond: float | None = 0) -> float:
+        """On an idle GPU. `beyond` is added for what leaves the SM, or is None if nothing does."""
         name = value.name
         if name in operations.ACCESSES:
             cycles, to_l2, to_memory = self.latencies[value.detail]
+            if name == "load" and value.detail not in self.steered:
+                # Of neighbours that are loaded together, each misses at another time.
+                copies = self.code.in_flight[value.detail, value.place, *value.operands[2:]]
+                to_l2, to_memory = min(to_l2 * copies, 1), min(to_memory * copies, 1)
             l1, l2 = measured("latency of L1"), measured("latency of L2")[0]
-            beyond = measured("latency of device memory, reading")[0] - l2
-            return float(cycles + to_l2 * (l2 - l1 + extra) + to_memory * beyond)
+            if beyond is not None:
+                memory = measured("latency of device memory, reading")[0]
+                cycles += to_l2 * (l2 - l1 + beyond) + to_memory * (memory - l2)
+            return float(cycles)
         if name == "barrier":
             return float(
                 np.interp(self.warps_per_block, [1, 32], measured("barrier of 1 and 32 warps"))

@@ -4,7 +4,7 @@ from math import prod
 from typing import NamedTuple
 
 from cudalearn.sim.engine.sampling import Launch
-from cudalearn.sim.estimates import NoEstimateError
+from cudalearn.sim.estimates import USUAL_FACTOR, NoEstimateError
 from cudalearn.sim.findings import Finding
 from cudalearn.sim.gpus import SIMULATED
 from cudalearn.sim.ir import operations
@@ -14,8 +14,6 @@ from cudalearn.sim.timing.demands import Demands
 from cudalearn.sim.timing.hardware import measured
 from cudalearn.sim.timing.surveying import Survey
 
-USUAL_FACTOR = 1.3
-"""docs/estimates.md says how many measured times lie within this factor of their estimates."""
 _NOTABLE_ERROR = 0.05
 _UNMODELLED = {
     "call": "a recursive function",
@@ -39,7 +37,9 @@ def _of_the_sample(launch: Launch, survey: Survey, seconds: float) -> list[Doubt
         Doubt("Its blocks differ widely in their work." * is_notable, 1 + error, 1 + error)
     )
     if analysis.data_decides_lengths and survey.blocks_run < blocks:
-        text = "The data decides how long its loops run, and a block outside the sample may run longer."
+        text = (
+            "The data decides how long its loops run, and a block that was not run may be slower."
+        )
         found.append(Doubt(text, slower=1.5))
     if survey.skips_iterations and analysis.steering.arrays:
         text = "Iterations were skipped, and what it reads decides where it goes."

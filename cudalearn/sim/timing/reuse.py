@@ -44,7 +44,9 @@ class Touches:
         return cls(
             requests["memory"][own] << MEMORY_SHIFT | sectors["number"],
             own,
-            *(requests[name][own] for name in ("access", "block", "step")),
+            requests["access"][own],
+            requests["block"][own],
+            requests["step"][own],
             (requests["time"] / lives[requests["block"]])[own],
             requests["weight"][own] / unit_weight,
             sectors["addresses"],
@@ -60,9 +62,18 @@ def gaps(touches: Touches, keys: np.ndarray, times: np.ndarray, stretch: int) ->
 
     Where iterations were skipped, those of one stretch are as close as if none had been.
     """
+    if not len(keys):
+        return np.zeros(0)
     order = np.argsort(keys, kind="stable")
     later, earlier = order[1:], order[:-1]
+    is_new = np.append(True, touches.block[later] != touches.block[earlier])
+    is_new[1:] |= keys[later] != keys[earlier]
+    # Blocks may run side by side, so a block's first touch is also held against another's first.
+    firsts = order[np.maximum.accumulate(np.where(is_new, np.arange(len(keys)), 0))]
     between = np.abs(times[later] - times[earlier])
+    between = np.where(
+        is_new[1:], np.minimum(between, np.abs(times[later] - times[firsts[:-1]])), between
+    )
     if stretch:
         is_close = touches.step[later] - touches.step[earlier] < 4 * stretch
         is_close &= touches.block[later] == touches.block[earlier]

@@ -135,7 +135,7 @@ class _Surveyor:
         return seen
 
     def _set(self, blocks: np.ndarray, weights: np.ndarray) -> Weighted:
-        return Weighted(self._observe(blocks, 4 * _SECTORS, 8 * _WORK), weights)
+        return Weighted(self._observe(blocks, 2 * _SECTORS, 8 * _WORK), weights)
 
     def _first_blocks(self, count: int) -> Survey:
         first = self._set(np.arange(count), np.full(count, self.total / count))
@@ -167,6 +167,9 @@ class _Surveyor:
         count = min(_WORK / pilot.work, _SECTORS / (len(pilot.sectors) + 1))
         if count < _FEWEST_BLOCKS and not self.is_last:
             raise TooMuchWorkError(None)
+        if pilot.work > _MOST_WORK / (4 * _FEWEST_BLOCKS):
+            alone = Weighted(pilot, np.array([float(total)]))
+            return self._survey([alone], alone, alone)
         count = max(_power_of_two(min(count, _MOST_BLOCKS, self.most_at_once)), 4)
         if total <= 2 * count or blocks_wait(launch):
             return self._first_blocks(total if total <= 2 * count else count)

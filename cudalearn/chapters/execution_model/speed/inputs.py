@@ -14,8 +14,12 @@ def specification(signals: np.ndarray) -> Any:
 
 
 def case_of(rng: np.random.Generator, length: int, rows: int = 64) -> Case:
+    signals, places = noise(rng, rows, length), rng.integers(0, length, rows)
+    # Each peak stands out, so that a kernel which reads only a part of its signal is wrong.
+    places[:2] = (length - 1, 0)[:rows]
+    signals[np.arange(rows), places] = rng.uniform(5, 9, rows) * rng.choice((-1, 1), rows)
     arguments = {
-        "signals": noise(rng, rows, length),
+        "signals": signals,
         "spare": Blank((rows, 8192)),
         "out": Blank(rows),
     }

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cudalearn.exercises.model import Blank, Case, noise
+from cudalearn.exercises.model import Blank, Case
 
 SIZE = 2**19
 

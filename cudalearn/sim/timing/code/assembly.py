@@ -1,5 +1,6 @@
 """A program's instructions, in tables."""
 
+from collections import Counter
 from math import prod
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ class Code:
         self.ranks = np.array([stretch.rank for stretch in walk.stretches])
         self.copies = np.array([walk.copies[stretch.rank] for stretch in walk.stretches])
         """How many share the runs of their first block."""
-        self.places = np.array([value.place.number for value in self.values])
+        self.places = np.array([(v.runs_with or v.place).number for v in self.values])
         self.sites: list[Site] = [value.site for value in self.values]
         self.prices = np.array([self._price(value) for value in self.values], float)
         self.accesses = [
@@ -50,6 +51,9 @@ class Code:
         self.local_bytes = sum(
             prod(array.shape or ()) * array.dtype.itemsize for array in in_memory
         )
+        loads = (v for v in self.values if v.name == "load")
+        self.in_flight = Counter((v.detail, v.place, *v.operands[2:]) for v in loads)
+        """How many copies of each load are issued together."""
         self.registers = registers.allot(program, self.values, chosen)
 
     def _price(self, value: Value) -> Price:
@@ -68,4 +72,6 @@ def _access(value: Value, width: int) -> Access:
     is_joined = is_simple and (not isinstance(address, Value) or address.is_uniform)
     adds_one = access.operation == "add" and not isinstance(operand, Value) and operand == 1
     counts_lanes = is_simple and adds_one and access.size == 4 and not access.result_is_used
-    return Access(value.detail, value.place.number, width, is_joined, counts_lanes)
+    return Access(
+        value.detail, (value.runs_with or value.place).number, width, is_joined, counts_lanes
+    )

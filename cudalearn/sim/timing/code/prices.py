@@ -32,7 +32,7 @@ class Price(NamedTuple):
 FREE = Price()
 OF_THE_SAME_DIVISION = Price(6, 6, latency=16)
 """A remainder beside its quotient takes a 64-bit product and a difference."""
-_FOR_NOTHING = "memory carried repeat part reinterpret address syncwarp".split()
+_FOR_NOTHING = "memory overwritten carried repeat part reinterpret address syncwarp".split()
 _AS_FAST = {"div": "fast_fdivide", "sqrt": "rsqrt", "tanh": "fast_exp", "exp2": "fast_exp"}
 _MEETINGS = (*operations.MEETINGS, "grid_barrier")
 
@@ -104,8 +104,9 @@ def _division(value: Value) -> Price:
     kind = "power of two" if _is_power_of_two(divisor) else "constant"
     name = f"{result} by a {kind if is_constant(divisor) else 'variable'}"
     is_long = not is_constant(divisor) and _may_be_long(dividend)
-    is_floored = value.name in ("floor_divide", "modulo") and dividend.dtype.kind == "i"
-    is_signed = is_floored and not (is_natural(dividend) and is_natural(divisor))
+    is_signed = value.name in ("floor_divide", "modulo") and dividend.dtype.kind == "i"
+    if kind == "power of two" and not is_signed:
+        return _plain(1, 1)
     issue, busy, latency = measured(
         f"{'long ' * is_long}{name}, {'int64' if is_signed else 'uint64'}"
     )
@@ -177,7 +178,8 @@ def of_multiply_add(product: Value, is_wide: bool) -> Price:
         return _in_float64() if product.dtype == F64 else _plain(1)
     if is_shift(product):
         return _plain(1 + is_wide, 1 + is_wide, 1 + is_wide)
-    return _plain(4, 0, 3) if is_wide and not all(map(_is_widened, product.operands)) else _plain(1)
+    halves = sum(is_wide and not _is_widened(factor) for factor in product.operands)
+    return _plain(2**halves, 0, 1 + halves)
 
 
 def of_range(is_item_used: bool) -> Price:
@@ -208,6 +210,6 @@ def of(value: Value, is_wide: bool, has_fast_math: bool) -> Price:
     if name == operations.NUMPY:
         return _routine("exp", F64 if dtype == F64 else F32)
     of_operands = value.operands[-1].dtype if name != "power" else dtype
-    if of_operands.kind == "f":
+    if of_operands is not None and of_operands.kind == "f":
         return _of_real(name, of_operands, has_fast_math)
     return _of_whole(value, is_wide)

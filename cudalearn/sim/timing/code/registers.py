@@ -16,7 +16,7 @@ _RECOMPUTED = 1.25
 
 
 class Registers(NamedTuple):
-    count: int
+    used: int
     spilled_words: int
     spilled: dict[Value, float]
     """For each value that lives long, the chance that it does so in local memory."""
@@ -48,8 +48,9 @@ def _last_uses(order: list[Value], chosen: dict[Value, Instruction]) -> dict[Val
 def allot(program: Program, order: list[Value], chosen: dict[Value, Instruction]) -> Registers:
     last, changes = _last_uses(order, chosen), np.zeros(len(order) + 1)
     for position, value in enumerate(order):
-        # An integer that is widened, or a part of a wide load, is where its source was.
-        words = 0 if value.is_uniform or value.name == "reinterpret" else chosen[value].words
+        is_elsewhere = value.is_uniform or value.name == "reinterpret"
+        # Of what it has moved out of a loop, the compiler moves a part back to save registers.
+        words = 0 if is_elsewhere else chosen[value].words / (1 + value.is_hoisted)
         changes[position] += words
         changes[last[value]] -= words
     needed = _RESERVED + int(changes.cumsum().max())

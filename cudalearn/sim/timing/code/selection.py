@@ -15,6 +15,8 @@ _KEEP_LOW_BITS = {
     *"add sub mul neg and or xor not shl select merge carried convert reinterpret".split()
 }
 """The low half of their result depends on the low halves of their operands alone."""
+_OF_LOOPS = ("branch", "repeat", "enter_range", "advance_range")
+_BITWISE = ("and", "or", "xor", "not")
 _DIVISIONS = ("floor_divide", "modulo", "div", "rem")
 
 
@@ -86,11 +88,24 @@ class _Selector:
                     return term
         return None
 
+    def joined(self, value: Value) -> list[Value]:
+        """One instruction makes any bitwise function of three values, and one rotates."""
+        if value.name not in _BITWISE:
+            return []
+        parts = [x for x in value.operands if isinstance(x, Value) and self.uses[x] == 1]
+        if {x.name for x in parts} == {"shl", "shr"} and len({x.operands[0] for x in parts}) == 1:
+            return parts
+        return [x for x in parts if x.name in _BITWISE and x.place is value.place][:1]
+
     def instruction(self, value: Value) -> Instruction:
         is_wide, terms = self.is_wide[value], self.operands(value)
         if product := self.fused(value):
             terms = [*(term for term in terms if term is not product), *product.operands]
             price = prices.of_multiply_add(product, is_wide)
+        elif joined := self.joined(value):
+            terms = [term for term in terms if not any(term is part for part in joined)]
+            terms += [term for part in joined for term in part.operands]
+            price = prices.of(value, is_wide, self.has_fast_math)
         elif value.name == "advance_range":
             price = prices.of_range(is_item_used=self.uses[value.detail] > prices.COUNTER_USES)
         else:
@@ -99,7 +114,11 @@ class _Selector:
             key = tuple(x.item() if is_constant(x) else x for x in terms)  # type: ignore[union-attr]
             price = min(price, prices.OF_THE_SAME_DIVISION) if key in self.divided else price
             self.divided.add(key)
-        has_result = value.dtype is not None and value.dtype.kind != "b" and value.name != "store"
+        has_result = (
+            value.dtype is not None
+            and value.dtype.kind != "b"
+            and value.name not in ("store", "overwritten")
+        )
         words = has_result * (1 + (is_wide and not prices.fits_a_word(value)))
         return Instruction([term for term in terms if isinstance(term, Value)], price, words)
 
@@ -123,9 +142,24 @@ def _widen_shared_loads(selector: _Selector, chosen: dict[Value, Instruction]) -
                     chosen |= dict.fromkeys(others, Instruction([leader], prices.FREE, 1, width=0))
 
 
+def _without_idle_loops(selector: _Selector, effects: list[Value]) -> list[Value]:
+    """A loop is kept only if something that is needed comes from it."""
+    steering = [e for e in effects if e.name in _OF_LOOPS and e.place.door is not None]
+    kept = [e for e in effects if e.name not in _OF_LOOPS or e.place.door is None]
+    selector.demand(kept)
+    while True:
+        doors = {value.place.door for value in selector.is_wide}
+        doors |= {door.door for door in doors if door is not None}
+        more = [e for e in steering if e.place.door in doors and e not in selector.is_wide]
+        if not more:
+            return kept
+        selector.demand(more)
+        kept += more
+
+
 def select(effects: list[Value], origins: Origins, has_fast_math: bool) -> dict[Value, Instruction]:
     selector = _Selector(origins, has_fast_math)
-    selector.demand(effects)
+    effects = _without_idle_loops(selector, effects)
     chosen, pending = dict[Value, Instruction](), list(effects)
     while pending:
         if (value := pending.pop()) not in chosen:

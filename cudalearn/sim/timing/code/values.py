@@ -11,7 +11,6 @@ from cudalearn.sim.ir import operations
 from cudalearn.sim.ir.program import Type
 
 _MOST_ALIGNMENT = 8
-_UNSIGNED_WIDENINGS = ("convert", "reinterpret")
 
 
 @dataclass(eq=False)
@@ -46,6 +45,11 @@ class Value:
     is_natural: bool = False
     zero_bits: int = 0
     """How many of its lowest bits are known to be 0."""
+    is_hoisted: bool = False
+    is_unseen: bool = False
+    """A store that no load may have read so far."""
+    runs_with: Stretch | None = None
+    """For an access that is made once, outside its loop, the stretch before that loop."""
 
 
 Term = Value | np.generic
@@ -84,15 +88,11 @@ def _known_bits(value: Value) -> None:
     name, operands = value.name, value.operands
     if value.dtype is None or value.dtype.kind not in "biu":
         return
-    value.is_natural = value.dtype.kind == "b" or (value.dtype.kind, value.dtype.itemsize) < (
-        "u",
-        8,
-    )
-    value.is_natural &= value.dtype.kind != "i"
-    if name in _UNSIGNED_WIDENINGS and operands[0].dtype.kind != "f":
+    value.is_natural = value.dtype.kind != "i" and value.dtype.itemsize < 8
+    if name in operations.CONVERSIONS and operands[0].dtype.kind != "f":
         value.is_natural |= is_natural(operands[0]) and operands[0].dtype.itemsize < 8
         value.zero_bits = zero_bits(operands[0])
-    elif name in ("add", "mul", "shr", "min", "or", "xor", "floor_divide"):
+    elif name in ("add", "mul", "shr", "min", "or", "xor", "div", "rem"):
         value.is_natural |= all(map(is_natural, operands))
     elif name in ("and", "max"):
         value.is_natural |= any(map(is_natural, operands))
@@ -131,13 +131,13 @@ class Values:
 
     def shared(self, value: Value, is_uniform: bool | None = None) -> Value:
         """An equal value that is at hand, or this one, moved out of the loops that it can leave."""
-        key = value.name, value.dtype, value.name == "load" or value.detail
-        key += tuple(map(identity, value.operands))  # type: ignore[assignment]
+        detail = None if value.name == "load" else value.detail
+        key = value.name, value.dtype, detail, *map(identity, value.operands)
         if (found := self._recall(key, value.place)) is not None:
             return found
         inputs = [operand for operand in value.operands if isinstance(operand, Value)]
         while (door := value.place.door) and all(door.follows(x.place) for x in inputs):
-            value.place = door
+            value.place, value.is_hoisted = door, True
         value.is_uniform = all(x.is_uniform for x in inputs) if is_uniform is None else is_uniform
         self._known.setdefault(key, []).append(self.add(value))
         return value
@@ -154,8 +154,6 @@ class Values:
             return operands[1] if operands[0] else operands[2]
         if dtype.kind in "iu" and name in ("add", "sub", "mul"):
             return self._linear(name, dtype, operands, site, here)
-        if name == "from_the_end" and is_natural(operands[0]):
-            return operands[0]
         return self.shared(Value(name, dtype, operands, site, here))
 
     def _linear(

@@ -51,7 +51,7 @@ class _Warp:
         self.code, self.awaited = code, _awaited_at_doors(code)
         self.delays = {
             value: latency_of(value)
-            if value.name in _DEPEND_ON_THE_LAUNCH and width
+            if value.name in _DEPEND_ON_THE_LAUNCH and width and not value.runs_with
             else max(price.latency - price.issue, 0)
             for value, (_, price, _, width) in code.chosen.items()
         }
