@@ -19,7 +19,7 @@ from cudalearn.intrinsics import load4, store4
 U32, U64 = np.uint32, np.uint64
 READ, WRITE, ADD = range(3)
 WORDS, LINE_WORDS, LINES_IN_L2 = 2**28, 32, 2**16
-_FEW_SMS, _CROWDED_LINES = 16, 32
+_FEW_SMS = 16
 
 
 @cuda.jit
@@ -133,6 +133,25 @@ def _capacity(a: Any, cached: float, uncached: float) -> float:
     return float(np.interp((1 / cached + 1 / uncached) / 2, np.maximum.accumulate(paces), sizes))
 
 
+def _neighbours(count: int) -> Any:
+    """Each thread stores so many words in a row, so a warp's store touches as many lines."""
+
+    @cuda.jit
+    def kernel(a: Any) -> None:
+        for k in range(count):
+            a[U32(U32(count * cuda.grid(1)) % (LINES_IN_L2 * LINE_WORDS) + k)] = 0
+
+    return kernel
+
+
+def _merged_lines(a: Any) -> int:
+    """The most that stores in a row may touch and still cost about as much as wide ones."""
+    wide = cycles(write_all[WORDS // 1024, 256], a)
+    spent = {k: cycles(_neighbours(k)[WORDS // k // 512, 512], a) for k in (2, 4, 8, 16)}
+    print("   ", wide, spent)
+    return max((k for k in spent if spent[k] < 2.5 * wide), default=1)
+
+
 def constants() -> Constants:
     a, out = zeros(WORDS), zeros(WORDS // 2)
     reading = 4 * WORDS / cycles(read_twice[WORDS // 2048, 256], a, WORDS // 2)
@@ -154,8 +173,7 @@ def constants() -> Constants:
         for who, sms in (("every SM", SMS), ("few SMs", _FEW_SMS)):
             costs = [_per_line(kernel, a, k, LINES_IN_L2, sms) for k in (1, 2, 4)]
             yield f"{name} of 1, 2 and 4 sectors in L2, {who}", costs
-    crowded = _per_line(kernels["load"], a, 1, _CROWDED_LINES, SMS) / SMS
-    yield "load of a sector among 4 KiB", crowded
+    yield "lines of stores that an SM merges", _merged_lines(a)
     every = WORDS // LINE_WORDS
     yield (
         "line of device memory, in order",

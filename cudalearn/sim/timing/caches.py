@@ -32,7 +32,7 @@ class Traffic(NamedTuple):
     """These three are of device memory, where a line takes a while however little is used."""
     host_bytes: np.ndarray
     crowded_cycles: np.ndarray
-    """Of the busiest slice of L2."""
+    """Of the place in L2 where most atomics meet."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,19 @@ def _l1_misses(spread: _Accesses, residency: Residency, stretch: int) -> np.ndar
     chances = reuse.miss_chances(reuse.gaps(touches, keys, times, stretch), kept_for)
     misses = np.ones(len(spread.touches.place))
     misses[chosen[order]] = np.where(spread.kinds["load"][touches.access], chances, 1)
-    return misses
+    return misses * ~_are_merged(spread)
+
+
+def _are_merged(spread: _Accesses) -> np.ndarray:
+    """Stores that go to L2 together with the store just before, to the same few lines."""
+    touches, most = spread.touches, measured("lines of stores that an SM merges") * LINE_BYTES
+    is_narrow = spread.seen.requests["sectors"][touches.request] * SECTOR_BYTES <= most
+    (chosen,) = np.nonzero(spread.kinds["store"][touches.access] & is_narrow)
+    stores, found = touches[chosen], np.zeros(len(is_narrow), bool)
+    found[chosen] = (
+        reuse.gaps(stores, stores.block << _SM_SHIFT | stores.place, stores.step, 0) == 1
+    )
+    return found
 
 
 def _l2_cycles(spread: _Accesses, misses: np.ndarray) -> list[np.ndarray]:
@@ -224,7 +236,7 @@ def traffic_of(survey: Survey, residency: Residency, steered: set[Op], joined: s
     l2_cycles, link_cycles = _l2_cycles(spread, misses)
     leaves_l1 = spread.chance_of_waiting(touches, misses)
     is_far = _on_host(spread)[touches.place >> MEMORY_SHIFT]
-    crowded = crowding.busiest_slice(touches, misses, spread.block_weights, spread.ops, joined)
+    crowded = crowding.busiest_place(touches, spread.block_weights, spread.ops, joined)
     return Traffic(
         leaves_l1,
         np.minimum(leaves_l2, leaves_l1),

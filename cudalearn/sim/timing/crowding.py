@@ -1,4 +1,4 @@
-"""Requests that meet in one place of the L2 cache, where they are served one after another."""
+"""Atomics that meet in one place of the L2 cache, where they are served one after another."""
 
 import numpy as np
 
@@ -15,18 +15,6 @@ def kind_of(op: Op) -> str:
     return "load" if is_looking else op.name
 
 
-def _cycles_in_slice(op: Op) -> float:
-    """An SM merges stores to the same few lines, so they do not crowd."""
-    slices = 4096 / measured("neighbouring bytes in one slice of L2")
-    costs = {"atomic": measured("atomic in one slice of L2"), "store": 0}
-    return costs.get(kind_of(op), slices * measured("load of a sector among 4 KiB"))
-
-
-def _cycles_in_sector(op: Op) -> float:
-    dtype = "float32" if op.detail.dtype.kind == "f" else "int32"
-    return measured(f"atomic on one address, {dtype}") * (kind_of(op) == "atomic")
-
-
 def _busiest(
     touches: Touches, places: np.ndarray, cycles: np.ndarray, block_weights: np.ndarray
 ) -> np.ndarray:
@@ -36,29 +24,32 @@ def _busiest(
     """
     _, first, own = np.unique(places, return_index=True, return_inverse=True)
     is_common = np.bincount(own, touches.block != touches.block[first][own]) > 0
+    is_common |= len(block_weights) == 1
     cycles = cycles * touches.weight * np.where(is_common[own], block_weights[touches.block], 1)
     return cycles * (own == np.bincount(own, cycles).argmax())
 
 
-def busiest_slice(
-    touches: Touches, misses: np.ndarray, block_weights: np.ndarray, ops: list[Op], joined: set[Op]
+def busiest_place(
+    touches: Touches, block_weights: np.ndarray, ops: list[Op], joined: set[Op]
 ) -> np.ndarray:
-    """Each access's cycles there, in the whole launch.
+    """Each access's cycles there, in the whole launch. It is one sector, or one slice of L2.
 
     `joined` has the atomics whose lanes the compiler makes into one.
     """
-    repeats = np.array([kind_of(op) == "atomic" and op not in joined for op in ops])
-    passes = misses * np.where(repeats[touches.access], touches.repeats, 1)
-    neighbours = 1 << round(
+    touches = touches[np.array([kind_of(op) == "atomic" for op in ops])[touches.access]]
+    if not len(touches.place):
+        return np.zeros(len(ops))
+    passes = np.where(np.array([op in joined for op in ops])[touches.access], 1, touches.repeats)
+    types = ("float32" if op.detail.dtype.kind == "f" else "int32" for op in ops)
+    in_sector = np.array([measured(f"atomic on one address, {name}") for name in types])
+    neighbours = 2 ** round(
         np.log2(measured("neighbouring bytes in one slice of L2") / SECTOR_BYTES)
     )
     loads = (
-        _busiest(
-            touches, places, passes * np.array([*map(cost, ops)])[touches.access], block_weights
-        )
-        for places, cost in (
-            (touches.place // neighbours, _cycles_in_slice),
-            (touches.place, _cycles_in_sector),
+        _busiest(touches, places, passes * cycles, block_weights)
+        for places, cycles in (
+            (touches.place // neighbours, measured("atomic in one slice of L2")),
+            (touches.place, in_sector[touches.access]),
         )
     )
     return np.bincount(touches.access, max(loads, key=np.sum), len(ops))

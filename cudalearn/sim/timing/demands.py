@@ -10,7 +10,7 @@ from cudalearn.sim.findings import Site
 from cudalearn.sim.gpus import SIMULATED, WARP_SIZE
 from cudalearn.sim.ir import operations
 from cudalearn.sim.ir.program import Op
-from cudalearn.sim.timing import crowding, hardware
+from cudalearn.sim.timing import hardware
 from cudalearn.sim.timing.caches import Residency, Traffic
 from cudalearn.sim.timing.code.assembly import Access, Code
 from cudalearn.sim.timing.code.values import Value
@@ -29,13 +29,12 @@ PARTS = {
     "link": "L2",
     "L2": "L2",
     "device memory": "device memory",
-    "crowded loads": "L2",
     "crowded atomics": "atomics",
     "host": "host memory",
 }
 """With the limit that each counts as."""
 OF_A_SCHEDULER = ("issue", "integer", "float64", "special")
-OF_THE_GPU = ("L2", "device memory", "crowded loads", "crowded atomics", "host")
+OF_THE_GPU = ("L2", "device memory", "crowded atomics", "host")
 """Their cycles are those of the whole GPU. The others' are those of one SM."""
 IN_THE_L1_CACHE = ("L1", "shared", "shared atomics")
 """L1 and shared memory are one piece of hardware."""
@@ -191,6 +190,7 @@ class Demands:
         to_l2 = np.where(is_store, np.minimum(self._kept, requests), requests)
         amounts = {
             "L2": traffic.l2_cycles * to_l2 / SIMULATED.sms,
+            "crowded atomics": traffic.crowded_cycles * requests,
             "link": traffic.link_cycles * to_l2,
             "device memory": max(
                 (read + written) * pace, traffic.line_cycles * requests, key=np.sum
@@ -203,8 +203,6 @@ class Demands:
         for op, number in self._numbers.items():
             for part, amount in amounts.items():
                 self.lines[part][op.site] += amount[number]
-            part = "crowded atomics" if crowding.kind_of(op) == "atomic" else "crowded loads"
-            self.lines[part][op.site] += traffic.crowded_cycles[number] * requests[number]
 
     def latency_of(self, value: Value, beyond: float | None = 0) -> float:
         """On an idle GPU. `beyond` is added for what leaves the SM, or is None if nothing does."""

@@ -85,7 +85,7 @@ def _queues(demands: Demands, lives: Lifetimes) -> list[Queue]:
         queue("link"),
         queue("L2", wait=measured("latency of L2")[1]),
         queue("device memory", wait=np.interp(written / (read + written or 1), [0, 0.5], waits)),
-        queue("crowded loads", "crowded atomics"),
+        queue("crowded atomics"),
         queue("host"),
         Queue(measured("dispatch of a block"), False, 0, 1),
     ]

@@ -1,8 +1,8 @@
 WRONG = {
     "faster_average": [
         (
-            "total += frames[k, row, column]",
-            "total += frames[k, row, column]; out[row, column] = total",
+            "(columns + 31) // 32, (rows + 7) // 8), (32, 8)",
+            "columns, (rows + 31) // 32), (1, 32)",
             "deadline",
         ),
         ("(rows + 7) // 8)", "rows // 8 or 1)", "results"),

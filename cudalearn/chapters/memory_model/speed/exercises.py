@@ -18,27 +18,27 @@ EXERCISES = [
         specification=inputs.specification,
         outputs=("out",),
         cases=lambda rng: [inputs.case_of(rng, *sizes) for sizes in _SMALL],
-        starter=source_of(slow.add_frames, slow.faster_average),
-        lines=3,
+        starter=source_of(slow.add_frame, slow.faster_average),
+        lines=10,
         hints=(
             """
             Which elements do the 32 lanes of a warp touch in one load? `explain` on a small input
             shows the sectors.
             """,
             """
-            How often does a thread store its pixel? A store always goes to the L2 cache, and the
-            next load has to wait behind it.
+            How often is each pixel of `out` loaded and stored? One launch could keep the pixel's
+            total in a variable.
             """,
         ),
         solution=(fast.average_frames, fast.faster_average),
         explanation="""
             With `threadIdx.x` along a row, a warp's load touches 4 sectors instead of 32. With the
-            total in a variable there is one store instead of 17, and the loads no longer depend on
-            each other, so several are in flight at once.
+            loop inside the kernel, each pixel is stored once instead of 16 times, and a thread has
+            several loads in flight at once. The host also makes one call instead of 16.
             """,
         budgets=(STAYS_ON_THE_DEVICE,),
         deadline=Deadline(
-            100e-6,
+            140e-6,
             lambda rng: inputs.case_of(rng, inputs.SIZE),
             "16 frames of 1,024 × 2,048 pixels",
             (STAYS_ON_THE_DEVICE,),

@@ -1,0 +1,150 @@
+"""Hold `estimate` against an H100's times: `python -m benchmarks.estimate_accuracy [PLOT.png]`.
+
+It needs no GPU, about six minutes, and 8 GiB of memory.
+"""
+
+import gc
+import itertools
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.untuned import computing, irregular, streaming
+from cudalearn import NoEstimateError, estimate, limits
+from cudalearn.bench import recording
+from cudalearn.bench.experiment import Experiment, Trial
+from cudalearn.bench.measurement import Measurement
+from cudalearn.explaining import estimating
+from cudalearn.pictures import charts
+from cudalearn.pictures.canvas import FAINT, STRONG
+from cudalearn.sim.estimates import LaunchEstimate
+from cudalearn.sim.front_door import Backlog, using
+
+SHORTEST_SECONDS = 40e-6
+"""A record's row that is shorter than this timed the host's calls, and not its kernel."""
+CLEARLY_APART = 1.3
+_ABOUT_THE_HOST = ("clocks", "migration", "zero_copy", "priorities", "host_overlap", "hidden_waits")
+
+
+class Result(NamedTuple):
+    group: str
+    label: str
+    measured: float
+    estimated: LaunchEstimate
+    cpu_seconds: float
+
+    @property
+    def error(self) -> float:
+        ratio = self.estimated.seconds / self.measured
+        return max(ratio, 1 / ratio) - 1
+
+
+def untuned() -> Iterator[Result]:
+    text = (Path(__file__).parent / "untuned" / "h100.json").read_text(encoding="utf-8")
+    record = Measurement.from_json(text)
+    for part in (streaming, computing, irregular):
+        for label, kernel, grid, block, arguments in part.launches():
+            began = time.process_time()
+            (launch,) = estimate(kernel)[grid, block](*arguments).launches
+            spent = time.process_time() - began
+            yield Result(part.__name__, label, record[label].seconds, launch, spent)
+
+
+class _SecondLaunchError(Exception):
+    pass
+
+
+class _OneLaunch(Backlog):
+    """Stops a trial that is more than one kernel."""
+
+    def add(self, launch: object) -> LaunchEstimate:
+        if self.estimates:
+            raise _SecondLaunchError
+        return super().add(launch)
+
+    def before_copy(self, *_: object) -> None:
+        raise _SecondLaunchError
+
+
+def _only_launch(trial: Trial) -> LaunchEstimate | None:
+    session = estimating.estimating_session(backlog := _OneLaunch())
+    session.isolated = False
+    try:
+        with using(session):
+            trial.run()
+    except (_SecondLaunchError, NoEstimateError):
+        return None
+    return next(iter(backlog.estimates), None)
+
+
+def _rows_of(experiment: Experiment) -> Iterator[Result]:
+    times = {row.label: row.seconds for row in recording.shipped(experiment).rows}
+    for trial in experiment.trials(experiment.size):
+        began = time.process_time()
+        is_long = times.get(trial.label, 0) >= SHORTEST_SECONDS
+        is_a_kernel = is_long and trial.role != "peer"
+        if is_a_kernel and (launch := _only_launch(trial)):
+            spent = time.process_time() - began
+            yield Result(experiment.name, trial.label, times[trial.label], launch, spent)
+
+
+def recorded() -> Iterator[Result]:
+    """Every row of the workbook's records that times one launch, and nothing else."""
+    for experiment in recording.all_experiments().values():
+        if experiment.test_size is not None and experiment.name not in _ABOUT_THE_HOST:
+            yield from _rows_of(experiment)
+            gc.collect()
+
+
+def summary(results: list[Result]) -> str:
+    errors, waits = [each.error for each in results], [each.cpu_seconds for each in results]
+    in_range = sum(each.estimated.low <= each.measured <= each.estimated.high for each in results)
+    pairs = itertools.combinations(sorted(results, key=lambda each: each.measured), 2)
+    in_order = [
+        slow.estimated.seconds > fast.estimated.seconds
+        for fast, slow in pairs
+        if fast.group == slow.group and slow.measured > CLEARLY_APART * fast.measured
+    ]
+    return (
+        f"{len(results)} launches: median error {statistics.median(errors):.1%}, "
+        f"{sum(error <= 1 for error in errors)} within a factor of 2, {in_range} in their range, "
+        f"{sum(in_order)} of {len(in_order)} pairs in order; "
+        f"CPU time {statistics.median(waits):.1f} s, at most {max(waits):.1f} s"
+    )
+
+
+def plot(sets: dict[str, list[Result]]) -> bytes:
+    axes, ends = charts.new_axes(6.4, 5.2), (2e-3, 3e2)
+    axes.fill_between(ends, [x / 2 for x in ends], [2 * x for x in ends], color="#eeeeee", lw=0)
+    axes.plot(ends, ends, color=FAINT, lw=1, label="exact, within a band of a factor of 2")
+    styles = ({"marker": "o", "color": STRONG[5], "ms": 5}, {"marker": ".", "color": STRONG[0]})
+    for (name, results), style in reversed(list(zip(sets.items(), styles, strict=True))):
+        points = [(1e3 * each.measured, 1e3 * each.estimated.seconds) for each in results]
+        axes.plot(*zip(*points, strict=True), ls="", label=name, **style)
+    axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends)
+    axes.set(xlabel="measured on an H100, ms", ylabel="estimated, ms")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.legend(frameon=False)
+    return charts.finish(axes, "").png
+
+
+def main(picture: str = "") -> None:
+    limits.array_bytes, sets = 2**32, {}
+    for name, results in (("not tuned on", untuned()), ("the workbook's records", recorded())):
+        for each in results:
+            sets.setdefault(name, []).append(each)
+            label = f"{each.group.rpartition('.')[2]}: {each.label}"
+            ratio, limit = each.estimated.seconds / each.measured, each.estimated.limit
+            print(f"{label:62}{each.measured * 1e6:9.0f} us {ratio:6.2f}  {limit}", flush=True)
+    for name, results in sets.items():
+        print(f"{name}, {summary(results)}")
+    if picture:
+        Path(picture).write_bytes(plot(sets))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
