@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.untuned import computing, irregular, streaming
+from benchmarks import validation
 from cudalearn import NoEstimateError, estimate, limits
 from cudalearn.bench import recording
 from cudalearn.bench.experiment import Experiment, Trial
@@ -42,10 +42,9 @@ class Result(NamedTuple):
         return max(ratio, 1 / ratio) - 1
 
 
-def untuned() -> Iterator[Result]:
-    text = (Path(__file__).parent / "untuned" / "h100.json").read_text(encoding="utf-8")
-    record = Measurement.from_json(text)
-    for part in (streaming, computing, irregular):
+def everyday(name: str) -> Iterator[Result]:
+    record = Measurement.from_json(validation.record_of(name).read_text(encoding="utf-8"))
+    for part in validation.SETS[name]:
         for label, kernel, grid, block, arguments in part.launches():
             began = time.process_time()
             (launch,) = estimate(kernel)[grid, block](*arguments).launches
@@ -120,7 +119,11 @@ def plot(sets: dict[str, list[Result]]) -> bytes:
     axes, ends = charts.new_axes(6.4, 5.2), (2e-3, 3e2)
     axes.fill_between(ends, [x / 2 for x in ends], [2 * x for x in ends], color="#eeeeee", lw=0)
     axes.plot(ends, ends, color=FAINT, lw=1, label="exact, within a band of a factor of 2")
-    styles = ({"marker": "o", "color": STRONG[5], "ms": 5}, {"marker": ".", "color": STRONG[0]})
+    styles = (
+        {"marker": "o", "color": STRONG[5], "ms": 5},
+        {"marker": "x", "color": STRONG[2], "ms": 4},
+        {"marker": ".", "color": STRONG[0]},
+    )
     for (name, results), style in reversed(list(zip(sets.items(), styles, strict=True))):
         points = [(1e3 * each.measured, 1e3 * each.estimated.seconds) for each in results]
         axes.plot(*zip(*points, strict=True), ls="", label=name, **style)
@@ -134,7 +137,11 @@ def plot(sets: dict[str, list[Result]]) -> bytes:
 
 def main(picture: str = "") -> None:
     limits.array_bytes, sets = 2**32, {}
-    for name, results in (("not tuned on", untuned()), ("the workbook's records", recorded())):
+    for name, results in (
+        ("not tuned on", everyday("untuned")),
+        ("tuned on", everyday("tuned_on")),
+        ("the workbook's records", recorded()),
+    ):
         for each in results:
             sets.setdefault(name, []).append(each)
             label = f"{each.group.rpartition('.')[2]}: {each.label}"

@@ -120,7 +120,8 @@ def test_without_a_gpu_no_time_is_made_up():
     assert "A record, since there is no GPU here: measured on an NVIDIA H100" in repr(
         measure("doubling")
     )
-    assert "cannot be timed without a GPU" in repr(measure(double)[1, 1](np.ones(1), np.ones(1)))
+    estimated = measure(double)[1, 1](np.ones(1), np.ones(1))
+    assert repr(estimated).startswith("An estimate for an H100, not a measurement")
 
 
 def test_unknown_experiment_lists_the_known_ones():

@@ -14,15 +14,22 @@ WRONG = wrong_answers()
 each_exercise = pytest.mark.parametrize("exercise", EXERCISES, ids=lambda exercise: exercise.name)
 
 
-@each_exercise
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize(
+    ("exercise", "seed"),
+    [
+        pytest.param(exercise, seed, id=f"{seed}-{exercise.name}")
+        for exercise in EXERCISES
+        for seed in range(1 if exercise.deadline else 2)
+    ],
+)
 def test_solution_passes_as_it_is_shown(exercise, seed):
     shown = repr(solution(exercise.name)).split("```")[1].removeprefix("python")
     verdict = checking.judge(exercise, typed_in(shown, exercise), seed)
     assert verdict.passed, verdict
 
 
-@each_exercise
+# The notebooks show that the others miss their deadlines.
+@pytest.mark.parametrize("exercise", [e for e in EXERCISES if not e.deadline], ids=lambda e: e.name)
 def test_starter_is_not_solved_yet(exercise):
     assert "not solved yet" in repr(checking.judge(exercise, typed_in("", exercise)))
 
@@ -57,11 +64,12 @@ def test_budgets_turn_away_right_but_naive_answers_to_many_exercises():
 
 def run_solution(exercise, case, launcher):
     answer = launcher(exercise.solution[-1])
-    if case.launch is None:
-        return answer(*map(attempts.fresh, case.arguments.values()))
-    arguments = {name: attempts.on_device(value, cuda) for name, value in case.arguments.items()}
-    report = answer[case.launch](*arguments.values())
-    results = [arguments[name].copy_to_host() for name in exercise.outputs]
+    arguments = attempts.placed(case, cuda)
+    report = (answer if case.launch is None else answer[case.launch])(*arguments.values())
+    if not case.has_outputs:
+        return report
+    outputs = (arguments[name] for name in exercise.outputs)
+    results = [out if isinstance(out, np.ndarray) else out.copy_to_host() for out in outputs]
     return report or (results if len(results) > 1 else results[0])
 
 

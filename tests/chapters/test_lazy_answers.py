@@ -6,6 +6,7 @@ kind could be, and only a budget can turn them away.
 
 import re
 from dataclasses import replace
+from inspect import signature
 
 import numpy as np
 import pytest
@@ -18,7 +19,8 @@ from tests.sim import define
 
 EXERCISES = catalogue.all_exercises()
 KERNELS = [e for e in EXERCISES if checking.cases_of(e)[0].launch is not None]
-HOSTS = [e for e in EXERCISES if e not in KERNELS]
+HOSTS = [e for e in EXERCISES if e not in KERNELS and not e.deadline]
+DEADLINES = [e for e in EXERCISES if e.deadline]
 # Who works, where in each array they start, and their step.
 CREWS = {
     "one thread": ("block == 0 and t == 0", "0", "1"),
@@ -185,6 +187,32 @@ def test_a_token_kernel_does_not_hide_numpy(exercise, strategy):
     assert verdict.failure.stage == "budget" or verdict.failure.kind == "host", verdict
 
 
+@each(DEADLINES)
+@pytest.mark.parametrize("smallest", [0, 400])
+def test_numpy_cannot_meet_a_deadline(exercise, smallest):
+    """Its time is not modelled, so it would be quick. It may take over only for large inputs."""
+    case = checking.cases_of(exercise)[0]
+
+    def work(*arguments):
+        if arguments[0].size < smallest:
+            return exercise.solution[-1](*arguments)
+        given = dict(zip(case.arguments, arguments, strict=True))
+        inputs = {
+            name: np.array(given[name]) for name in signature(exercise.specification).parameters
+        }
+        result, out = exercise.specification(**inputs), arguments[-1]
+        token_step[1, 32](cuda.to_device(np.ones(32)), cuda.device_array(32))
+        out[...] = result.astype(out.dtype)
+
+    names = ", ".join(case.arguments)
+    answer = define(f"def lazy({names}): work({names})", work=work)["lazy"]
+    small, *_, large = checking.cases_of(exercise)
+    lenient = replace(exercise.deadline, seconds=1, case=lambda _: large)
+    verdict = checking.judge(replace(exercise, cases=lambda _: [small], deadline=lenient), answer)
+    assert not verdict
+    assert verdict.failure.stage == "budget" or verdict.failure.kind == "host", verdict
+
+
 EDITS = {
     "no barriers": (r"cuda\.sync(threads|warp)\(\)|grid\.sync\(\)", "pass"),
     "no fences": (r"cuda\.threadfence\(\)", "pass"),
@@ -202,6 +230,7 @@ EDITS = {
         for edit, (pattern, _) in EDITS.items()
         for exercise in EXERCISES
         if re.search(pattern, source_of(*exercise.solution))
+        and not (exercise.deadline and "wait" in edit)  # whatever is in time is allowed
     ],
 )
 def test_order_cannot_be_left_out_or_overdone(exercise, edit):

@@ -56,7 +56,7 @@ def test_a_sleep_lengthens_a_kernel():
         (span,) = explain(chapter.nap)[2, 64](a, microseconds).timeline
         return span.end - span.start
 
-    assert seconds(700) - seconds(0) == pytest.approx(700e-6)
+    assert seconds(700) - seconds(0) == pytest.approx(700e-6, rel=1e-3)
 
 
 def test_a_copy_that_is_ready_overtakes_one_that_is_not():

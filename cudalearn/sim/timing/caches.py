@@ -121,11 +121,23 @@ def _are_merged(spread: _Accesses) -> np.ndarray:
     return found
 
 
+def _lines_of(touches: Touches) -> tuple[np.ndarray, np.ndarray]:
+    """Each request's first touch of each line, and for each touch the number of that."""
+    keys = touches.request << MEMORY_SHIFT | (touches.place >> LINE) % 2 ** (MEMORY_SHIFT - LINE)
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def _once_a_line(touches: Touches, chances: np.ndarray) -> np.ndarray:
+    """A request that needs several sectors of a line gets them in one go."""
+    found, (first, own) = np.zeros(len(chances)), _lines_of(touches)
+    np.maximum.at(found, first[own], chances)
+    return found
+
+
 def _l2_cycles(spread: _Accesses, misses: np.ndarray) -> list[np.ndarray]:
     """A request goes to L2 line by line, and a line costs more the more of its sectors go."""
     touches = spread.touches
-    keys = touches.request << 40 | (touches.place >> LINE) % 2**MEMORY_SHIFT
-    _, first, own = np.unique(keys, return_index=True, return_inverse=True)
+    first, own = _lines_of(touches)
     lines, sectors = touches[first], np.bincount(own, misses)
     found = []
     for who in ("every SM", "few SMs"):
@@ -156,9 +168,9 @@ class _Level2:
         self.is_random = np.array([op in steered for op in box.ops])[touches.access]
         self.spans = _spans(np.concatenate([touches.place, spread.touches.place]))
         everything = np.ones(len(self.times), bool)
-        self.line_gaps = self._gaps(everything, LINE)
+        line_gaps = self._gaps(everything, LINE)
         lines = measured("bytes that L2 holds") / LINE_BYTES
-        self.kept_for = reuse.lifetime(self.line_gaps, box.weights(touches) / self.duration, lines)
+        self.kept_for = reuse.lifetime(line_gaps, box.weights(touches) / self.duration, lines)
 
     def _gaps(self, chosen: np.ndarray, unit: int) -> np.ndarray:
         """A place that the box sees first was last touched one sweep of its array ago.
@@ -198,10 +210,15 @@ class _Level2:
         # A sector that is only partly written has to be read as well.
         needs_data = ~stores | self._are_partial(stores, written)
         fetched = self.misses(np.ones(len(loads), bool), ATOM) * needs_data
-        opened = reuse.miss_chances(self.line_gaps, self.kept_for) * needs_data
+        fetched = np.where(
+            self.is_random & stores, np.maximum(fetched, written * needs_data), fetched
+        )
+        opened = _once_a_line(touches, fetched)
         costs = [measured(f"line of device memory, {way}") for way in ("in order", "at random")]
         cycles = opened * np.where(self.is_random, costs[1], costs[0])
-        cycles += self.misses(~loads, LINE) * measured("line of device memory, written")
+        # Sectors that are written in order leave together, and scattered ones each by itself.
+        closed = np.where(self.is_random, _once_a_line(touches, written), self.misses(~loads, LINE))
+        cycles += closed * measured("line of device memory, written")
         in_device = ~_on_host(box)[touches.place >> MEMORY_SHIFT]
         amounts = fetched * ATOM_BYTES, written * SECTOR_BYTES, cycles
         return [

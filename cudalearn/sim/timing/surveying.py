@@ -22,9 +22,11 @@ from cudalearn.sim.timing.analysis import analysis_of
 
 _WORK, _SECTORS = 2**21, 2**19
 """For one set of blocks: about a third of a second's work."""
+_SPARE_SECTORS = 33
+"""A sample stops noting when it has no room for a whole request."""
 _WORK_IF_UNEVEN, _MOST_WORK = 2**24, 2**26
 _FEWEST_BLOCKS, _MOST_BLOCKS, _MOST_COUNTS = 8, 2**12, 2**22
-_STRETCHES = (0, 32, 4)
+_STRETCHES = (0, 32, 8)
 """The versions to try: whole loops, and then ever thinner ones."""
 _EVEN_ENOUGH = 0.02
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
@@ -135,7 +137,7 @@ class _Surveyor:
         return seen
 
     def _set(self, blocks: np.ndarray, weights: np.ndarray) -> Weighted:
-        return Weighted(self._observe(blocks, 2 * _SECTORS, 8 * _WORK), weights)
+        return Weighted(self._observe(blocks, 4 * _SECTORS, 8 * _WORK), weights)
 
     def _first_blocks(self, count: int) -> Survey:
         first = self._set(np.arange(count), np.full(count, self.total / count))
@@ -163,9 +165,11 @@ class _Surveyor:
         if total == 1 or (blocks_wait(launch) and total <= at_once):
             return self._first_blocks(total)
         first = np.array([0 if blocks_wait(launch) else total // 2])
-        pilot = self._observe(first, _SECTORS, _WORK // _FEWEST_BLOCKS)
-        count = min(_WORK / pilot.work, _SECTORS / (len(pilot.sectors) + 1))
-        if count < _FEWEST_BLOCKS and not self.is_last:
+        # A short stretch begins with misses that a long one would spread out, so blocks go first.
+        fewest = 1 if self.version.stretch else _FEWEST_BLOCKS
+        pilot = self._observe(first, _SECTORS, _WORK // fewest)
+        count = min(_WORK / pilot.work, _SECTORS / (len(pilot.sectors) + _SPARE_SECTORS))
+        if count < fewest and not self.is_last:
             raise TooMuchWorkError(None)
         if pilot.work > _MOST_WORK / (4 * _FEWEST_BLOCKS):
             alone = Weighted(pilot, np.array([float(total)]))

@@ -41,7 +41,7 @@ class Code:
         """How many share the runs of their first block."""
         self.places = np.array([(v.runs_with or v.place).number for v in self.values])
         self.sites: list[Site] = [value.site for value in self.values]
-        self.prices = np.array([self._price(value) for value in self.values], float)
+        self.prices = np.array([chosen[value].price for value in self.values], float)
         self.accesses = [
             _access(v, chosen[v].width)
             for v in self.values
@@ -55,11 +55,6 @@ class Code:
         self.in_flight = Counter((v.detail, v.place, *v.operands[2:]) for v in loads)
         """How many copies of each load are issued together."""
         self.registers = registers.allot(program, self.values, chosen)
-
-    def _price(self, value: Value) -> Price:
-        price = self.chosen[value].price
-        # What is the same for a whole warp has a unit of its own.
-        return price._replace(integer=0) if value.is_uniform and price.issue < 6 else price
 
     def column(self, name: str) -> np.ndarray:
         return self.prices[:, Price._fields.index(name)]

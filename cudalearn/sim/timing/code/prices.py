@@ -27,12 +27,17 @@ class Price(NamedTuple):
     float64: float = 0
     special: float = 0
     latency: float = 0
+    has_branch: bool = False
+    """A routine with a slow way for rare arguments, across which the compiler moves nothing."""
 
 
 FREE = Price()
 OF_THE_SAME_DIVISION = Price(6, 6, latency=16)
 """A remainder beside its quotient takes a 64-bit product and a difference."""
-_FOR_NOTHING = "memory overwritten carried repeat part reinterpret address syncwarp".split()
+_FOR_NOTHING = (
+    "memory predicate overwritten carried repeat part reinterpret address syncwarp".split()
+)
+_WITH_A_SLOW_WAY = "div sqrt sin cos tan pow fmod remainder atan2 lgamma tgamma".split()
 _AS_FAST = {"div": "fast_fdivide", "sqrt": "rsqrt", "tanh": "fast_exp", "exp2": "fast_exp"}
 _MEETINGS = (*operations.MEETINGS, "grid_barrier")
 
@@ -53,9 +58,9 @@ def _on_special_unit() -> Price:
 
 def _routine(name: str, dtype: object) -> Price:
     issue, busy, latency = measured(f"{name}, {dtype}")
-    if dtype == F64:
-        return Price(issue, float64=busy, latency=latency)
-    return Price(issue, special=busy, latency=latency)
+    unit = "float64" if dtype == F64 else "special"
+    has_branch = name in _WITH_A_SLOW_WAY or (dtype == F64 and name != "floor")
+    return Price(issue, latency=latency, has_branch=has_branch)._replace(**{unit: busy})
 
 
 def fits_a_word(term: Term) -> bool:
@@ -110,7 +115,7 @@ def _division(value: Value) -> Price:
     issue, busy, latency = measured(
         f"{'long ' * is_long}{name}, {'int64' if is_signed else 'uint64'}"
     )
-    return Price(max(issue, 1), integer=busy, latency=latency)
+    return Price(max(issue, 1), busy, latency=latency, has_branch=not is_constant(divisor))
 
 
 def _conversion(value: Value, is_wide: bool) -> Price:
@@ -133,8 +138,8 @@ def _of_real(name: str, dtype: object, has_fast_math: bool) -> Price:
     if name in ("neg", "abs"):
         return FREE
     if name in ("floor_divide", "modulo"):
-        parts = _of_real("fmod", dtype, False), _plain(6, 4, 4)
-        return Price(*map(sum, zip(*parts, strict=True)))
+        rest = _routine("fmod", F64 if dtype == F64 else F32)
+        return rest._replace(issue=rest.issue + 6)  # and the steps that give it Python's sign
     name = "pow" if name == "power" else name
     if dtype == F16 or (has_fast_math and dtype == F32):
         fast = _AS_FAST.get(name, f"fast_{name}")
@@ -168,7 +173,7 @@ def _of_whole(value: Value, is_wide: bool) -> Price:
     if name == "power":
         return _routine("exp", F32)
     words = 1 + (is_wide and not fits_a_word(value))
-    # The compiler gives about half of all additions to the multiplier, to spare the integer unit.
+    # The compiler shares additions out between the integer unit and the multiplier.
     return _plain(words, words / 2, words) if name in ("add", "sub") else _plain(words, words)
 
 
@@ -179,7 +184,7 @@ def of_multiply_add(product: Value, is_wide: bool) -> Price:
     if is_shift(product):
         return _plain(1 + is_wide, 1 + is_wide, 1 + is_wide)
     halves = sum(is_wide and not _is_widened(factor) for factor in product.operands)
-    return _plain(2**halves, 0, 1 + halves)
+    return _plain(2**halves, 2**halves / 2, 1 + halves)
 
 
 def of_range(is_item_used: bool) -> Price:
@@ -198,6 +203,8 @@ def of(value: Value, is_wide: bool, has_fast_math: bool) -> Price:
         return Price(1)
     if name == "merge":
         return Price(0.5 * (dtype is not None))
+    if name == "choice":
+        return _plain(*[1 + is_wide] * 2) if dtype is not None else FREE
     if name == "branch":
         return Price(1 if value.operands[0].is_uniform else 2)
     if name == "enter_range":

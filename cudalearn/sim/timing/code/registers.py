@@ -10,9 +10,8 @@ from cudalearn.sim.timing.code.selection import Instruction
 from cudalearn.sim.timing.code.values import Stretch, Value
 
 _FEWEST, _MOST, _RESERVED = 16, 255, 8
-_FOR_FULL_OCCUPANCY = 32
-_RECOMPUTED = 1.25
-"""The compiler fits a routine that needs this much too many by computing values again."""
+_SAVED = 1.2
+"""The real compiler needs fewer by about this factor, as it reorders and computes values again."""
 
 
 class Registers(NamedTuple):
@@ -53,14 +52,12 @@ def allot(program: Program, order: list[Value], chosen: dict[Value, Instruction]
         words = 0 if is_elsewhere else chosen[value].words / (1 + value.is_hoisted)
         changes[position] += words
         changes[last[value]] -= words
-    needed = _RESERVED + int(changes.cumsum().max())
+    needed = round((_RESERVED + changes.cumsum().max()) / _SAVED)
     limit = min(
         _MOST, program.register_limit or _MOST, REGISTERS_PER_SM // (program.launch_bound or 1)
     )
-    if needed <= _RECOMPUTED * _FOR_FULL_OCCUPANCY:
-        needed = min(needed, _FOR_FULL_OCCUPANCY)
     spilled: dict[Value, float] = {}
-    if needed > _RECOMPUTED * limit:
+    if needed > _SAVED * limit:
         lasting = (v for k, v in enumerate(order) if last[v] - k > limit and not v.is_uniform)
         spilled = {v: chosen[v].words * (needed - limit) / (needed - _RESERVED) for v in lasting}
     return Registers(max(_FEWEST, min(needed, limit)), (needed - limit) * bool(spilled), spilled)

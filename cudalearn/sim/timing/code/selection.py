@@ -12,10 +12,10 @@ from cudalearn.sim.timing.code.prices import Price
 from cudalearn.sim.timing.code.values import Term, Value, is_constant, split, zero_bits
 
 _KEEP_LOW_BITS = {
-    *"add sub mul neg and or xor not shl select merge carried convert reinterpret".split()
+    *"add sub mul neg and or xor not shl select choice merge carried convert reinterpret".split()
 }
 """The low half of their result depends on the low halves of their operands alone."""
-_OF_LOOPS = ("branch", "repeat", "enter_range", "advance_range")
+_OF_LOOPS = ("branch", "predicate", "repeat", "enter_range", "advance_range")
 _BITWISE = ("and", "or", "xor", "not")
 _DIVISIONS = ("floor_divide", "modulo", "div", "rem")
 

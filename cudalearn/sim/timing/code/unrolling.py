@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 from cudalearn.sim.ir import operations
@@ -19,9 +21,9 @@ from cudalearn.sim.ir.program import (
     Program,
     Register,
 )
-from cudalearn.sim.timing.code.choices import Choice, choices_in
 from cudalearn.sim.timing.code.cursor import Cursor, Floor, State
 from cudalearn.sim.timing.code.memory import Memories
+from cudalearn.sim.timing.code.predication import predicated_among
 from cudalearn.sim.timing.code.values import Stretch, Term, Value, identity, is_natural
 
 PARTIAL_UNROLLING = 4
@@ -67,7 +69,7 @@ class _Walker:
     ) -> None:
         self.routine, self.memories, self.at = program.routines[0], memories, memories.cursor
         self.nests, self.long_loops = {nest.header.rank: nest for nest in nests}, long_loops
-        self.choices = choices_in(self.routine.blocks)
+        self.predicated = predicated_among(self.routine.blocks)
         self._silent_test: Block | None = None
 
     def walk(self) -> None:
@@ -93,13 +95,13 @@ class _Walker:
     def _arrive(self, block: Block, ways: list[Way]) -> None:
         at, (first, *others) = self.at, ways
         at.site = block.end.site
-        if first.is_open and not others and first.stretch.door is at.door:
+        goes_on = all(way.is_open and way.stretch is first.stretch for way in ways)
+        if goes_on and first.stretch.door is at.door:
             at.here, at.state = first.stretch, first.state
-            return
-        above = first.stretch.above
-        for way in others:
-            above &= way.stretch.above
-        at.begin_stretch(block.rank, above)
+            if not others:
+                return
+        else:
+            at.begin_stretch(block.rank, reduce(and_, (way.stretch.above for way in ways)))
         at.state = {}
         for key in dict.fromkeys(
             key for way in ways for key in way.state if _is_needed(key, block)
@@ -107,7 +109,11 @@ class _Walker:
             terms = [way.state[key] for way in ways if key in way.state]
             term, *rivals = {identity(term): term for term in terms}.values()
             if not isinstance(key, Floor):
-                at.state[key] = at.value("merge", term.dtype, term, *rivals) if rivals else term
+                at.state[key] = (
+                    at.value("choice" if goes_on else "merge", term.dtype, term, *rivals)
+                    if rivals
+                    else term
+                )
             elif len(terms) == len(ways):
                 at.state[key] = min(terms)
 
@@ -139,22 +145,6 @@ class _Walker:
             self.at.site = op.site
             self.at.state.update(zip(op.results, self._operation(op), strict=True))
 
-    def _choose(self, condition: Value, choice: Choice) -> None:
-        """Computes both sides of a branch, and selects."""
-        at, before, outcomes = self.at, self.at.state, []
-        for side in choice.sides:
-            at.state = dict(before)
-            for block in side:
-                self._run(block)
-            outcomes.append(at.state)
-        yes, no = outcomes
-        at.state = no | yes
-        ops = (op for side in choice.sides for block in side for op in block.ops)
-        for register in dict.fromkeys(result for op in ops for result in op.results):
-            if register in yes and register in no and _is_needed(register, choice.join):
-                terms = [condition, yes[register], no[register]]
-                at.state[register] = at.compute("select", register.dtype, terms)
-
     def _block(self, block: Block, ways: list[Way]) -> dict[int, list[Way]]:
         self._arrive(block, ways)
         at, end = self.at, block.end
@@ -173,15 +163,12 @@ class _Walker:
             condition = at.read(end.operands[0])
             if block is self._silent_test or not isinstance(condition, Value):
                 targets = [min(targets) if block is self._silent_test else targets[not condition]]
-            elif choice := self.choices.get(block):
-                self._choose(condition, choice)
-                targets = [choice.join.rank]
             else:
-                at.effect("branch", None, condition)
-                sides = zip(targets, (True, False), strict=True)
-                return {
-                    to: [Way(at.here, at.knowing(condition, holds), False)] for to, holds in sides
-                }
+                is_open = block in self.predicated
+                at.effect("predicate" if is_open else "branch", None, condition)
+                states = (dict(at.knowing(condition, holds)) for holds in (True, False))
+                sides = zip(targets, states, strict=True)
+                return {target: [Way(at.here, state, is_open)] for target, state in sides}
         return {target: [Way(at.here, at.state, is_open)] for target in targets}
 
     def _iteration(self, nest: Nest, entering: list[Way], leaving: Ways) -> list[Way]:
@@ -227,7 +214,7 @@ class _Walker:
         return None
 
     def _is_small(self, nest: Nest) -> bool:
-        ends = [block.end for block in nest.blocks if block not in self.choices]
+        ends = [block.end for block in nest.blocks if block not in self.predicated]
         is_straight = sum(isinstance(end, Branch | Meeting) for end in ends) == 1
         steps = nest.count is not None and not isinstance(nest.count.induction.step, Register)
         ops = [op for block in nest.blocks for op in block.ops if op.name != "copy"]

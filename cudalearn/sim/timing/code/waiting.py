@@ -81,6 +81,9 @@ class _Warp:
         values, end = [v for v in stretch.values if v in self.code.chosen], Moment(now, None)
         for value in values:
             end = _later(end, self._issue(value, now))
+            if self.code.chosen[value].price.has_branch:
+                end = _later(end, self.ready[value])
+                now = end.time
         for value in self.awaited.get(stretch, ()):
             end = _later(end, self.ready[value])
         for repeat in (value for value in values if value.name == "repeat"):

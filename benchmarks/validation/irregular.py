@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.untuned.launches import F32, Launches, random
+from benchmarks.validation.launches import F32, Launches, random
 from cudalearn import cuda
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.untuned.launches import F32, Launches, random
+from benchmarks.validation.launches import F32, Launches, random
 from cudalearn import cuda
 
 FILTER = np.full((5, 5), 0.04, F32)

@@ -1,1 +1,0 @@
-"""Kernels that test `estimate`. The model was settled without their times."""
