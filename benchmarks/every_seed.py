@@ -6,14 +6,22 @@ From the repository's root: python -m benchmarks.every_seed [--seeds 200] [--job
 import argparse
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from itertools import repeat
 
 from cudalearn.exercises import catalogue, checking
 
+AT_REAL_SIZE = 10
+"""A deadline takes seconds to check, so only this many seeds do."""
+
 
 def failures(name: str, seeds: int) -> list[str]:
     exercise = catalogue.find(name)
-    verdicts = (checking.judge(exercise, exercise.solution[-1], seed) for seed in range(seeds))
+    small_only = replace(exercise, deadline=None)
+    verdicts = (
+        checking.judge(exercise if seed < AT_REAL_SIZE else small_only, exercise.solution[-1], seed)
+        for seed in range(seeds)
+    )
     return [f"Seed {seed}: {verdict}" for seed, verdict in enumerate(verdicts) if not verdict]
 
 
