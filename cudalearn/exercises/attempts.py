@@ -2,7 +2,7 @@
 
 import traceback
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from cudalearn.sim.front_door import Backlog, Session
 _LOOP_STEPS = 20_000  # the cases are small, so a loop that goes on for long is a mistake
 _SNAPSHOT_BYTES = 2**21
 _FULL_SIZE_WARP_INSTRUCTIONS = 2 * 10**9
+_STILL_COPYING = "It returns while a copy to the host is still in flight. Wait for every stream."
 
 
 @dataclass(frozen=True)
@@ -111,8 +112,10 @@ def run_against(answer: Any, case: Case, seconds: float) -> tuple[Attempt, Estim
     """Estimates a host function. Only if it takes no longer than this are its results complete."""
     session = estimating.estimating_session(backlog := Backlog(_FULL_SIZE_WARP_INSTRUCTIONS))
     attempt = _run(answer, case, session)
-    if attempt.crash or errors_of(attempt.report) or not session.timeline:
+    if attempt.crash or errors_of(attempt.report) or not backlog.estimates:
         return attempt, None
+    if session.queues.pending:
+        return replace(attempt, crash=_STILL_COPYING), None
     estimate = estimating.of_session(answer.__name__, session)
     if estimate.seconds <= seconds:
         try:
@@ -120,3 +123,7 @@ def run_against(answer: Any, case: Case, seconds: float) -> tuple[Attempt, Estim
         except KernelError as error:
             session.findings += error.findings
     return attempt, estimate
+
+
+def run_large_without_kernels(answer: Any, case: Case) -> Attempt:
+    return _run(answer, case, estimating.estimating_session(Backlog(allowance=0)))

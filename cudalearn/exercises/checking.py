@@ -16,10 +16,11 @@ from cudalearn.exercises.blame import authors_code
 from cudalearn.exercises.model import DEFAULT_TOLERANCE, Case, Deadline, Exercise
 from cudalearn.exercises.verdicts import Failure, Verdict
 from cudalearn.pictures.estimates import Estimate
-from cudalearn.pictures.units import roughly
+from cudalearn.pictures.units import duration, roughly
 from cudalearn.sim import cuda
 
 _STAGES = ("runs", "faults", "results", "inputs", "budget")
+_GROSS = 0.01
 _BY_THE_HOST = Failure(
     "results", "The result is right, but the host did the work. Do it in a kernel.", kind="host"
 )
@@ -72,7 +73,13 @@ def _difference(
     return comparing.difference(name, result, expected, tolerance, allowance)
 
 
-def _wrong_result(exercise: Exercise, attempt: Attempt) -> Failure | None:
+def _wrong_result(
+    exercise: Exercise,
+    attempt: Attempt,
+    expected: tuple[Any, ...] | None = None,
+    roughly_to: float | None = None,
+) -> Failure | None:
+    """`roughly_to` is a tolerance to use in place of the exercise's and its rounding errors."""
     case, outputs = attempt.case, exercise.outputs
     if case.has_outputs:
         results = [attempt.arguments[name] for name in outputs]
@@ -86,9 +93,13 @@ def _wrong_result(exercise: Exercise, attempt: Attempt) -> Failure | None:
         if any(cuda.is_cuda_array(r) and not isinstance(r, np.ndarray) for r in results):
             message = "The result is still on the device. Return its .copy_to_host()."
             return Failure("results", message)
-    expected = expected_values(exercise, case)
-    for output, (result, wanted) in enumerate(zip(results, expected, strict=True)):
-        if failure := _difference(exercise, case, output, result, np.asarray(wanted)):
+    expected = expected or expected_values(exercise, case)
+    for output, (result, wanted) in enumerate(zip(results, map(np.asarray, expected), strict=True)):
+        if roughly_to is not None:
+            failure = comparing.difference(outputs[output], result, wanted, roughly_to)
+        else:
+            failure = _difference(exercise, case, output, result, wanted)
+        if failure:
             return failure
     return None
 
@@ -170,16 +181,25 @@ def _against_the_deadline(
     with _own_code(exercise):
         case = deadline.case(_generator(exercise, seed))
     attempt, estimate = attempts.run_against(answer, case, deadline.seconds)
-    if (failure := _fault(attempt)) or estimate is None or not estimate.launches:
-        return failure or _BY_THE_HOST, case, None
+    if (failure := _fault(attempt)) or estimate is None:
+        return failure or Failure("results", "It launches no kernel.", kind="host"), case, None
     if estimate.seconds > deadline.seconds:
-        message = f"It is too slow: it may take {roughly(deadline.seconds)}.\n\n{estimate!r}"
+        times = f"{duration(estimate.seconds)}, and the budget is {roughly(deadline.seconds)}"
+        message = f"It is too slow: its estimate is {times}.\n\n{estimate!r}"
         return Failure("budget", message, kind="deadline"), case, estimate
+    # Working out what rounding can do takes long at this size, so gross errors are sought first.
+    expected = expected_values(exercise, case)
     failure = (
-        _wrong_result(exercise, attempt)
+        _wrong_result(exercise, attempt, expected, roughly_to=max(_GROSS, exercise.tolerance))
+        or _wrong_result(exercise, attempt, expected)
         or _changed_input(exercise, attempt)
         or _overspent(replace(exercise, budgets=deadline.budgets), attempt, is_last=True)
     )
+    del attempt
+    if failure is None:
+        idle = attempts.run_large_without_kernels(answer, case)
+        is_right = not _wrong_result(exercise, idle, expected, roughly_to=exercise.tolerance)
+        failure = _BY_THE_HOST if is_right else None
     return failure, case, estimate
 
 

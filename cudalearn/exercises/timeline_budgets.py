@@ -83,22 +83,3 @@ STAYS_ON_THE_DEVICE = Budget(
     rule="The data must stay on the device.",
     found="It is copied to the host, or kept in memory that the host can read.",
 )
-
-
-def copies_in_and_out(given: str) -> Budget:
-    """For a result of the same size as this argument."""
-
-    def share(report: Report, case: Case) -> float:
-        ways = ("to device", "to host")
-        sizes = (sum(s.size for s in report.timeline if s.activity == way) for way in ways)
-        return min(sizes) / case.arguments[given].nbytes
-
-    return Budget(
-        "of the data copied each way",
-        1,
-        share,
-        "Leave the arithmetic to the kernels.",
-        at_least=True,
-        rule="All the data must go to the device, and all the results come from there.",
-        found="Only a part does.",
-    )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cudalearn import explaining
+from cudalearn.pictures.drawable import errors_of, kind_of
 from cudalearn.pictures.estimates import Estimate
 from cudalearn.sim import front_door
 from cudalearn.sim.cuda import vectorizers
@@ -19,6 +20,7 @@ _ON_THE_HOST = "NumPy arrays are taken to be on the device already, so no copy i
 _NOT_COMPUTED = (
     "A kernel was too large to run in full, so the function got back other values than it would."
 )
+_REPEATED = "Later launches of a kernel are taken to be like the last one that was sampled."
 
 
 def estimating_session(backlog: Backlog | None = None) -> Session:
@@ -33,7 +35,8 @@ def of_session(name: str, session: Session, call: Any = None) -> Estimate:
     if not session.timeline:
         raise NoEstimateError(f"There is no estimate: `{name}` makes no launch and no copy.")
     seconds = max(session.queues.host_time, *(span.end for span in session.timeline))
-    remarks = [_NOT_COMPUTED] * session.backlog.host_has_wrong_results
+    remarks = [_NOT_COMPUTED] * bool(session.backlog.wrong_on_the_host)
+    remarks += [_REPEATED] * session.backlog.has_repeated_estimates
     launches = session.backlog.estimates
     return Estimate(name, float(f"{seconds:.4g}"), launches, session.timeline, remarks, call)
 
@@ -42,28 +45,43 @@ class _KernelEstimator:
     def __init__(self, kernel: Any) -> None:
         self._kernel = kernel
 
-    def __getitem__(self, brackets: Any) -> Callable[..., Estimate]:
-        def run(*arguments: Any) -> Estimate:
-            launch = front_door.estimate(self._kernel, brackets, arguments)
-            values = (getattr(x, "value", x) for x in front_door.leaves(arguments))
-            remarks = [_ON_THE_HOST] * any(type(value) is np.ndarray for value in values)
-            call = self._kernel[*brackets[:2], 0, *brackets[3:]], arguments
-            return Estimate(launch.kernel, launch.seconds, [launch], [], remarks, call)
+    def _of(self, brackets: Any, *arguments: Any, **keywords: Any) -> Estimate:
+        if keywords:
+            raise TypeError(f"A kernel takes its arguments in order, not as {min(keywords)}=.")
+        launch = front_door.estimate(self._kernel, brackets, arguments)
+        values = (x.value if front_door.hint_of(x) else x for x in front_door.leaves(arguments))
+        remarks = [_ON_THE_HOST] * any(type(value) is np.ndarray for value in values)
+        call = self._kernel[*brackets[:2], 0, *brackets[3:]], arguments
+        return Estimate(launch.kernel, launch.seconds, [launch], [], remarks, call)
 
-        return run
+    def __getitem__(self, brackets: Any) -> Callable[..., Estimate]:
+        return partial(self._of, brackets)
 
     def __call__(self, *_: Any) -> Estimate:
         name = self._kernel.py_func.__name__
         raise TypeError(f"Give the launch too: estimate({name})[blocks, threads](...).")
 
 
-def _of_function(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Estimate:
-    session = estimating_session()
-    work = explaining.calling_on_copies(function, arguments, keywords)
-    report = explaining.simulate(function.__name__, work, session)
-    if errors := [finding for finding in report.findings if finding.severity == "error"]:
-        raise KernelError(*errors)
-    return of_session(function.__name__, session, (partial(function, **keywords), arguments))
+class _FunctionEstimator:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._name = function, function.__name__
+
+    def __getitem__(self, _: Any) -> Estimate:
+        raise TypeError(f"`{self._name}` is a host function, so it takes no square brackets.")
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Estimate:
+        session = estimating_session(backlog := Backlog())
+        work = explaining.calling_on_copies(self._function, arguments, keywords)
+        try:
+            if errors := errors_of(explaining.simulate(self._name, work, session)):
+                raise KernelError(*errors)
+        except Exception as error:
+            if not backlog.wrong_on_the_host or isinstance(error, NoEstimateError):
+                raise
+            raise front_door.refusal_to_estimate(
+                backlog.wrong_on_the_host, f"`{self._name}`"
+            ) from error
+        return of_session(self._name, session, (partial(self._function, **keywords), arguments))
 
 
 def estimate(subject: Any) -> Any:
@@ -76,5 +94,8 @@ def estimate(subject: Any) -> Any:
     if vectorizers.is_ufunc(subject):
         subject = explaining.as_function(subject)
     if not inspect.isfunction(subject):
-        raise TypeError(f"estimate takes a @cuda.jit kernel or a function, not {subject!r}.")
-    return partial(_of_function, subject)
+        raise TypeError(
+            f"estimate takes a @cuda.jit kernel or a function, not {kind_of(subject)}. Write "
+            "estimate(kernel)[blocks, threads](...), or put any other call into a function."
+        )
+    return _FunctionEstimator(subject)

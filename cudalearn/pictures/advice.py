@@ -9,6 +9,10 @@ from cudalearn.sim.gpus import SECTOR_BYTES, WARP_SIZE
 _WASTEFUL = 1.5
 _A_LARGE_PART = 0.25
 _COALESCE = "Let neighbouring threads, in threadIdx.x, touch neighbouring elements."
+_ONE_FIELD = (
+    "Let neighbouring threads touch neighbouring addresses, which may take an array for each field "
+    "of a record or part of a complex number."
+)
 _COARSEN = "Give each thread several elements"
 
 
@@ -27,7 +31,8 @@ def _scattered(launch: LaunchEstimate) -> str:
     if wasted(kind := max(("store", "load"), key=wasted)) <= 0:
         return ""
     sectors = counters[f"global_{kind}_sectors"] / counters[f"global_{kind}_requests"]
-    return f"A warp's {kind} touches {sectors:.0f} sectors, and uses little of each. {_COALESCE}"
+    cure = _ONE_FIELD if launch.has_fields else _COALESCE
+    return f"A warp's {kind} touches {sectors:.0f} sectors, and uses little of each. {cure}"
 
 
 def _local(launch: LaunchEstimate) -> str:
@@ -84,8 +89,8 @@ def _issue(launch: LaunchEstimate) -> str:
     large = _A_LARGE_PART * counters["machine_instructions"]
     if counters["division_instructions"] > large:
         return (
-            "An integer // or % takes dozens of instructions, and so does a range with a "
-            "variable step. Use masks and shifts, or divide less often."
+            "An integer // or % takes many instructions, even by a power of two, and so does a "
+            "range with a variable step. Use masks and shifts, or divide less often."
         )
     if counters["function_instructions"] > large:
         return _float64(launch) if counters["flops_float64"] else _special_functions(launch)
@@ -108,7 +113,12 @@ def _issue(launch: LaunchEstimate) -> str:
     )
 
 
-def _special_functions(_: LaunchEstimate) -> str:
+def _special_functions(launch: LaunchEstimate) -> str:
+    if not launch.counters["function_instructions"]:
+        return (
+            "Conversions between types go through a slow unit, as do roundings and bit counts. "
+            "Keep the values of an expression in one type."
+        )
     return (
         "Functions such as sin, exp and division take many cycles each. Compute them less often, "
         "or try fastmath=True if their last digits do not matter."
@@ -131,8 +141,8 @@ def _too_few_blocks(launch: LaunchEstimate) -> str:
             "more evenly, in smaller pieces."
         )
     return (
-        f"It has {counted(launch.blocks, 'block')}, and the GPU has room for {room:,} at once. "
-        "Split the work among more threads."
+        f"It has {counted(launch.blocks, 'block')}, and the GPU has room for {room:,} of that size "
+        "at once. Split the work among more threads."
     )
 
 
@@ -178,15 +188,18 @@ _BY_LIMIT: dict[str, Callable[[LaunchEstimate], str]] = {
         "It is so short that starting it takes most of the time. Do more in each launch."
     ),
 }
-ON_COPIES = (
-    "Copies take most of the time. Copy less, from pinned memory, and in chunks that overlap in "
-    "several streams."
-)
-ON_LAUNCHES = (
-    "The host's calls take most of the time. Make fewer and larger launches and copies, or "
-    "capture them in a graph."
-)
+ON_CALLS = "The host's calls take most of the time. Make fewer and larger launches and copies."
 
 
 def on(launch: LaunchEstimate) -> str:
     return _BY_LIMIT[launch.limit](launch)
+
+
+def on_copies(are_pageable: bool, overlap: bool) -> str:
+    if are_pageable:
+        cure = "Keep data on the device between kernels, or copy from pinned memory (lesson 4.2)."
+    elif overlap:
+        cure = "They overlap already, so copy less, or shorten what runs before and after them."
+    else:
+        cure = "Copy less, or in chunks that overlap in several streams (lesson 6.3)."
+    return f"Copies take most of the time. {cure}"

@@ -105,6 +105,8 @@ def roofline(points: Any, gpu: str = "H100") -> Chart:
     `points` is what `measure`, `estimate` or `compare` returned, or a list of estimates. Or it maps
     each label to an estimate or to (flops per byte, flops per second).
     """
+    if not isinstance(gpu, str):
+        raise TypeError("Give roofline several estimates in one list: roofline([first, second]).")
     points = _labelled(points)
     if not isinstance(points, Mapping) and not hasattr(points, "rows"):
         raise TypeError(

@@ -12,13 +12,14 @@ from cudalearn.pictures import advice, notes, panels
 from cudalearn.pictures.units import counted, plain, roughly
 from cudalearn.sim.estimates import LIMITS, USUAL_FACTOR, LaunchEstimate
 from cudalearn.sim.findings import Site
-from cudalearn.sim.front_door import Span
+from cudalearn.sim.front_door import COPY_CALL_SECONDS, LAUNCH_CALL_SECONDS, Span
 
 Key = TypeVar("Key")
 
 _MOST_LINES, _MOST_KERNELS = 4, 6
 _NOTABLE = 0.05
 _COPIES = ("to device", "to host", "on device")
+_CALLS = "the host's calls"
 _WIDTH = 96
 
 
@@ -83,7 +84,10 @@ class Estimate:
             shares["copies"] = (
                 _busy(s for s in self.timeline if s.activity in _COPIES) / self.seconds
             )
-            shares["the host"] = 1 - _busy(self.timeline) / self.seconds
+            # The nodes of a graph are issued together, in one call.
+            calls = {span.issued: span.activity for span in self.timeline}.values()
+            calling = sum(COPY_CALL_SECONDS if a in _COPIES else LAUNCH_CALL_SECONDS for a in calls)
+            shares[_CALLS] = min(calling / self.seconds, 1)
         return {
             k: round(v, 3) for k, v in sorted(shares.items(), key=lambda item: -round(item[1], 2))
         }
@@ -105,8 +109,12 @@ class Estimate:
 
     @property
     def advice(self) -> str:
-        if self.limit in ("copies", "the host") or not self.launches:
-            return advice.ON_COPIES if self.limit == "copies" else advice.ON_LAUNCHES
+        if self.limit == "copies":
+            copies = [span for span in self.timeline if span.activity in _COPIES]
+            overlap = _busy(copies) < 0.9 * sum(span.end - span.start for span in copies)
+            return advice.on_copies(any(span.pageable for span in copies), overlap)
+        if self.limit == _CALLS or not self.launches:
+            return advice.ON_CALLS
         bound = [launch for launch in self.launches if launch.limit == self.limit] or self.launches
         longest = max(bound, key=lambda launch: launch.seconds)
         which = f"In `{longest.kernel}`: " * (len({each.kernel for each in self.launches}) > 1)
@@ -178,7 +186,7 @@ class Estimate:
         (title, time), (limits, rest) = self._heading(), self._shown_limits()
         left, right = "text-align:left", "text-align:right;white-space:nowrap"
         bars = [
-            [name, f"{share:.0%}", panels.bar(share, is_strong=name == self.limit)]
+            [escape(name), f"{share:.0%}", panels.bar(share, is_strong=name == self.limit)]
             for name, share in limits.items()
         ]
         lines = [

@@ -49,6 +49,8 @@ class LaunchEstimate:
     occupancy: Occupancy
     blocks_run: int
     skips_iterations: bool
+    has_fields: bool
+    """Whether an array holds records or complex numbers."""
     doubts: list[str]
     """Why the range is wider than usual."""
 

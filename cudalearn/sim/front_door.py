@@ -14,13 +14,16 @@ from cudalearn.sim.host.launching import estimate, hint_of, launch
 from cudalearn.sim.host.registers import count_with as count_registers_with
 from cudalearn.sim.host.streams import Event, Stream, call_back, work_on_host
 from cudalearn.sim.runtime.backlog import Backlog
+from cudalearn.sim.runtime.backlog import refusal as refusal_to_estimate
 from cudalearn.sim.runtime.borrowing import can_be_borrowed
 from cudalearn.sim.runtime.foreign import is_foreign
 from cudalearn.sim.runtime.session import Session, current, using
-from cudalearn.sim.runtime.timeline import Span
+from cudalearn.sim.runtime.timeline import COPY_CALL_SECONDS, LAUNCH_CALL_SECONDS, Span
 from cudalearn.sim.runtime.tuples import leaves, mapped_over
 
 __all__ = [
+    "COPY_CALL_SECONDS",
+    "LAUNCH_CALL_SECONDS",
     "THREAD_BITS",
     "Backlog",
     "DeviceNDArray",
@@ -43,6 +46,7 @@ __all__ = [
     "leaves",
     "mapped_over",
     "parse_launch",
+    "refusal_to_estimate",
     "using",
     "window_of",
     "work_on_host",

@@ -1,7 +1,18 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
-from cudalearn import NoEstimateError, backend, compare, cuda, estimate, explain, pictures
+from cudalearn import (
+    KernelError,
+    NoEstimateError,
+    backend,
+    compare,
+    cuda,
+    estimate,
+    explain,
+    pictures,
+)
 from cudalearn.pictures import advice
 from cudalearn.pictures.comparisons import Comparison, Timed
 from cudalearn.sim import cuda as simulated
@@ -127,6 +138,43 @@ def test_there_is_no_estimate_if_that_kernel_is_too_large(monkeypatch):
         estimate(counting)(a)
 
 
+def test_a_function_that_trips_over_results_that_were_not_computed_is_told_so(monkeypatch):
+    def inverse():
+        number[2**4, 256](places := cuda.to_device(np.zeros(2**12, np.int32)))
+        return 1 / int(places.copy_to_host().sum())
+
+    monkeypatch.setattr(backlog.Backlog.__init__, "__defaults__", (10,))
+    with pytest.raises(NoEstimateError, match="`inverse` depends on the results of kernel"):
+        estimate(inverse)()
+
+
+def test_many_launches_share_their_samples(monkeypatch):
+    shift = kernel_of("if a[i] < 99:\n    out[i] = a[i] + by", "a, out, by")
+
+    def steps(a, out):
+        for k in range(40):
+            shift[16, 256](a, out, k)
+
+    monkeypatch.setattr(backlog, "_ALL_SAMPLES", 0)
+    found = estimate(steps)(*map(cuda.to_device, vectors(2**12)))
+    assert len(found.launches) == 40 and len(set(found.launches)) == 1
+    assert "like the last one" in found.doubts[0]
+
+
+@pytest.mark.parametrize("shares_a_buffer", [False, True])
+def test_streams_that_share_a_buffer_race(shares_a_buffer):
+    def chunks(host):
+        device = cuda.device_array(512, np.float32)
+        for start in (0, 256):
+            chunk, stream = device[start * (not shares_a_buffer) :][:256], cuda.stream()
+            chunk.copy_to_device(host[start : start + 256], stream=stream)
+            double[1, 256, stream](chunk, chunk)
+        cuda.synchronize()
+
+    with pytest.raises(KernelError, match="Race") if shares_a_buffer else nullcontext():
+        assert estimate(chunks)(cuda.pinned_array(512, np.float32)).seconds > 0
+
+
 def test_events_give_the_estimate_and_say_so_once(capsys):
     kernel = kernel_of("cuda.atomic.add(out, 0, a[i])")
     with using(Session()):
@@ -146,6 +194,8 @@ def test_events_give_the_estimate_and_say_so_once(capsys):
     [
         (lambda: estimate(3), "kernel or a function"),
         (lambda: estimate(double)(*vectors()), r"estimate\(double\)\[blocks"),
+        (lambda: estimate(spread_out)[1, 1], "no square brackets"),
+        (lambda: estimate(double[1, 1]), r"Write estimate\(kernel\)"),
         (lambda: compare(double), "at least two"),
         (lambda: compare(double, 3), "cannot take"),
     ],

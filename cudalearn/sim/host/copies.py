@@ -54,7 +54,9 @@ def _begin(
 def _track(
     session: Session, queue: Queue, window: Window | None, kind: AccessKind, source: Any = None
 ) -> None:
-    if session.backlog is not None:  # an estimate looks for no races
+    if session.backlog is not None:  # its arrays are too large to keep track of each byte
+        track, cure = session.backlog.overlaps.track, WORDING.between_streams
+        session.report(track(queue, window, kind == "store", host_site(), cure) if window else ())
         return
     watch = window and session.queues.watch(queue, window.allocation, "a copy", WORDING)
     if (

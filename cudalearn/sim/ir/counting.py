@@ -41,6 +41,11 @@ class Nest:
     def latch(self) -> Block:
         return self.blocks[-1]
 
+    @property
+    def tests(self) -> list[Block]:
+        """Those of its blocks that may leave it."""
+        return [block for block in self.blocks if not all(map(self.holds, block.end.successors))]
+
     def holds(self, block: Block) -> bool:
         return self.header.rank <= block.rank <= self.latch.rank
 

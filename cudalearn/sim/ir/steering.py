@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cudalearn.sim.ir import aliasing, tracking
 from cudalearn.sim.ir.aliasing import Origin, Origins
-from cudalearn.sim.ir.program import Block, Branch, Op, Operand, Program
+from cudalearn.sim.ir.program import Block, Branch, Op, Operand, Parameter, Program
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,8 @@ class Steering:
     """Those whose address depends on what was read."""
     branches: set[Block]
     """Those whose way does."""
+    numbers: set[Parameter]
+    """The parameters, other than arrays, that may decide either, or how long it sleeps."""
 
 
 def analyse(program: Program) -> Steering:
@@ -36,4 +38,14 @@ def analyse(program: Program) -> Steering:
         known = len(arrays)
         for op in (op for op in origins if op.name != "load" and origins[op] & arrays):
             arrays |= sources(op.operands[1:])
-    return Steering(origins, arrays, accesses, branches)
+    return Steering(origins, arrays, accesses, branches, _numbers(program, origins, arrays))
+
+
+def _numbers(program: Program, origins: Origins, steering: set[Origin]) -> set[Parameter]:
+    given = {r: p for p in program.parameters if p.usage is None for r in p.registers}
+    reached, deciding = tracking.spread(program.routines, given), list[Operand]()
+    for block in (block for routine in program.routines for block in routine.blocks):
+        deciding += block.end.operands
+        for op in (op for op in block.ops if op in origins or op.name == "sleep"):
+            deciding += op.operands if origins.get(op, set()) & steering else op.operands[:1]
+    return {parameter for operand in deciding for parameter in reached[operand]}

@@ -1,7 +1,7 @@
 """A copy of a program that runs only some iterations of each long loop, and weighs them.
 
-A loop runs its first eight stretches of `stretch` iterations whole. From there it is cut into four
-spans for each doubling of its count, and only the last stretch of each span is run.
+A loop runs its first eight stretches of `stretch` iterations whole. From there it is cut into spans
+that each add a quarter to its count, and only the last stretch of each span is run.
 """
 
 from dataclasses import replace
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cudalearn.sim.ir import counting, liveness
+from cudalearn.sim.ir import counting, liveness, tracking
 from cudalearn.sim.ir.builder import Builder
 from cudalearn.sim.ir.counting import Count, Induction, Nest
 from cudalearn.sim.ir.program import I64, Block, Operand, Program, Register, Routine
@@ -42,6 +42,16 @@ def _prepares_steering(nest: Nest, steering: Steering) -> bool:
     return bool((stored - read) & steering.arrays)
 
 
+def _sets_another_length(nest: Nest, others: list[Nest], routine: Routine) -> bool:
+    """Whether it works out a value that decides how long a later loop runs."""
+    stepped = {induction.variable for induction in nest.inductions}
+    made = (result for block in nest.blocks for op in block.ops for result in op.results)
+    carried = (r for r in made if nest.header.live >> r.number & 1 and r not in stepped)
+    reached = tracking.spread([routine], dict.fromkeys(carried, True))
+    later = (other for other in others if other.header.rank > nest.latch.rank)
+    return any(reached[test.end.operands[0]] for other in later for test in other.tests)
+
+
 def _step_of(b: Builder, induction: Induction) -> Operand:
     step = b.convert(induction.step, I64)
     return step if induction.operation == "add" else b("neg", step)
@@ -50,8 +60,7 @@ def _step_of(b: Builder, induction: Induction) -> Operand:
 def _remaining(b: Builder, nest: Nest, count: Count) -> Operand:
     distance = b("sub", b.convert(count.bound, I64), b.convert(count.tested, I64))
     iterations = b("div", distance, _step_of(b, count.induction))
-    is_tested_first = not all(map(nest.holds, nest.header.end.successors))
-    is_stale = is_tested_first and count.tested is not count.induction.variable
+    is_stale = nest.header in nest.tests and count.tested is not count.induction.variable
     return b("sub", iterations, int(is_stale))
 
 
@@ -62,7 +71,7 @@ def _thin(b: Builder, nest: Nest, count: Count, stretch: int, outer: Operand) ->
         b.assign(variable, start)
     b.block = nest.latch
     reached, is_due = b("add", done, 1), b("eq", left, 1)
-    quarter = b("shr", b("shl", 1, b("sub", 63, b("leading_zeros", reached))), 2)
+    quarter = b("mul", b("div", reached, 4 * stretch), stretch)
     span = b("min", b("max", quarter, stretch), b("max", _remaining(b, nest, count), 1))
     run = b("min", span, stretch)
     skipped = b("select", is_due, b("sub", span, run), 0)
@@ -87,8 +96,14 @@ def _next_number(routine: Routine) -> int:
 def thinned(program: Program, steering: Steering, stretch: int) -> Thinned:
     kernel = _copied(program.routines[0])
     builder, weights = Builder(program.site, _next_number(kernel)), dict[int, Register]()
-    for nest in counting.nests_of(kernel):
-        if nest.count is not None and not _prepares_steering(nest, steering):
+    nests = counting.nests_of(kernel)
+    whole = [
+        n
+        for n in nests
+        if _prepares_steering(n, steering) or _sets_another_length(n, nests, kernel)
+    ]
+    for nest in nests:
+        if nest.count is not None and nest not in whole:
             outer = weights.get(nest.door.rank, np.int64(UNIT_WEIGHT))
             weight = _thin(builder, nest, nest.count, stretch, outer)
             weights |= {block.rank: weight for block in nest.blocks}

@@ -14,7 +14,7 @@ from cudalearn.sim.ir.program import Declared, Program
 from cudalearn.sim.records import Dim3, LaunchRecord
 from cudalearn.sim.runtime import replays, snapshots, timeline
 from cudalearn.sim.runtime.queues import Queue
-from cudalearn.sim.runtime.session import Session
+from cudalearn.sim.runtime.session import Session, host_site
 from cudalearn.sim.runtime.tuples import leaves
 from cudalearn.sim.timing import remembering
 
@@ -78,6 +78,11 @@ def launch(
     whole = described(session, program, setup, arguments, captured)
     if session.backlog is not None:
         _place(session, queue, whole, session.backlog.add(whole))
+        track, cure = session.backlog.overlaps.track, program.wording.between_streams
+        for array, window in whole.arrays().items():
+            if array.usage and array.usage.kinds:
+                writes = array.usage.kinds != {"load"}
+                record.findings += track(queue, window, writes, host_site(), cure, program.name)
         return record
     # Before the launch, which may change what it steers by.
     estimate = _estimate_if_possible(session, whole) if session.is_timed else None

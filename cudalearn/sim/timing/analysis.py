@@ -25,11 +25,7 @@ class Analysis:
     @property
     def data_decides_lengths(self) -> bool:
         """Whether what the kernel reads decides how long some loop runs."""
-        return any(
-            not all(map(nest.holds, block.end.successors))
-            for nest in self.nests
-            for block in self.steering.branches.intersection(nest.blocks)
-        )
+        return any(self.steering.branches.intersection(nest.tests) for nest in self.nests)
 
     def thinned(self, program: Program, stretch: int) -> Thinned:
         if not stretch:

@@ -47,10 +47,28 @@ def _of_the_sample(launch: Launch, survey: Survey, seconds: float) -> list[Doubt
     if "polling" in launch.program.features:
         in_a_chain = blocks * measured("latency of an atomic") / SIMULATED.clock_hz
         text = (
-            "Its threads wait for each other, which a sample cannot time. The top of the range is "
-            "for blocks that each wait for the one before."
+            "Its threads may retry an atomic or wait for each other, which a sample cannot time. "
+            "The top of the range is for blocks that each wait for the one before."
         )
         found.append(Doubt(text, 2, max(2, 1 + in_a_chain / seconds)))
+    return found
+
+
+def _of_the_loops(launch: Launch, survey: Survey) -> list[Doubt]:
+    analysis, found = analysis_of(launch.program), []
+    runs, is_partial = survey.runs, survey.blocks_run < prod(launch.grid)
+    for nest in analysis.nests:
+        around = [n for n in analysis.nests if n is not nest and n.holds(nest.header)]
+        is_rare = around and runs[nest.door.rank] * survey.stretch < runs[around[-1].header.rank]
+        if is_rare and survey.skips_iterations:
+            text = "Iterations were skipped, and only a few of them run an inner loop."
+            found.append(Doubt(text, 4, 4))
+        takes_tickets = any(
+            op.name == "atomic" and op.detail.result_is_used for op in analysis.ranks
+        )
+        if is_partial and takes_tickets and not runs[nest.door.rank]:
+            text = "No block of the sample ran one of its loops, which the last to finish may run."
+            found.append(Doubt(text, slower=4))
     return found
 
 
@@ -82,7 +100,8 @@ def _of_the_model(launch: Launch, survey: Survey, demands: Demands) -> list[Doub
 
 
 def about(launch: Launch, survey: Survey, demands: Demands, seconds: float) -> list[Doubt]:
-    return _of_the_sample(launch, survey, seconds) + _of_the_model(launch, survey, demands)
+    found = _of_the_sample(launch, survey, seconds) + _of_the_loops(launch, survey)
+    return list(dict.fromkeys(found + _of_the_model(launch, survey, demands)))
 
 
 def likely_range(seconds: float, doubts: list[Doubt]) -> tuple[float, float]:
@@ -100,12 +119,13 @@ def refusal(launch: Launch, fault: Finding | None) -> NoEstimateError:
         )
     elif surveying.blocks_wait(launch):
         reason = (
-            "its threads wait for each other, so they must all run together, and that would take "
-            "too long. Try a smaller size."
+            "its threads wait for each other or retry an atomic, so they must run together, and "
+            "that would take too long. Try a smaller size."
         )
     else:
         reason = (
             "even a few blocks take too long to simulate. Iterations can be skipped only in a loop "
-            "that counts up to a limit and has no other way out. Try fewer iterations."
+            "that counts to a limit, has no other way out, and sets no later loop's length. Try "
+            "fewer iterations."
         )
     return NoEstimateError(f"There is no estimate for kernel `{launch.program.name}`: {reason}")

@@ -134,6 +134,7 @@ def of_survey(launch: Launch, survey: Survey) -> LaunchEstimate:
         fit,
         survey.blocks_run,
         survey.skips_iterations,
+        any(w.dtype.kind in "cV" for w in launch.arrays().values()),
         [reason.text for reason in reasons if reason.text],
     )
 

@@ -8,7 +8,7 @@ from cudalearn.sim.engine.sampling import Launch
 from cudalearn.sim.estimates import LaunchEstimate
 from cudalearn.sim.ir.program import Program
 from cudalearn.sim.timing import model
-from cudalearn.sim.timing.analysis import steering_windows
+from cudalearn.sim.timing.analysis import analysis_of, steering_windows
 from cudalearn.sim.timing.hardware import LINE_BYTES
 
 _MOST_KEPT = 256
@@ -26,16 +26,23 @@ def _all_that_matters(launch: Launch) -> Hashable:
         offset = value.offset % LINE_BYTES if is_alone else value.offset
         return allocation, offset, value.shape, value.strides
 
-    values = (of(x) if isinstance(x, Window) else x.tobytes() for x in launch.arguments)
+    numbers = analysis_of(launch.program).steering.numbers
+    given = zip(launch.program.parameters, launch.arguments, strict=True)
+    values = (of(x) if p.usage else p in numbers and x.tobytes() for p, x in given)
     return launch.grid, launch.block, launch.dynamic_bytes, *values
 
 
+def recalled(launch: Launch) -> LaunchEstimate | None:
+    return _KEPT.get(launch.program, {}).get(_all_that_matters(launch))
+
+
 def estimate(launch: Launch) -> LaunchEstimate:
-    if steering_windows(launch):
-        return model.estimate(launch)
-    kept, key = _KEPT.setdefault(launch.program, {}), _all_that_matters(launch)
-    if key not in kept:
-        if len(kept) == _MOST_KEPT:
-            kept.clear()
-        kept[key] = model.estimate(launch)
-    return kept[key]
+    """It is kept unless what the arrays hold may change it."""
+    if (known := recalled(launch)) is not None:
+        return known
+    found, kept = model.estimate(launch), _KEPT.setdefault(launch.program, {})
+    if len(kept) == _MOST_KEPT:
+        kept.clear()
+    if not steering_windows(launch):
+        kept[_all_that_matters(launch)] = found
+    return found

@@ -6,11 +6,12 @@ from cudalearn.sim.engine.sampling import Launch
 from cudalearn.sim.findings import Site
 from cudalearn.sim.ir import operations
 from cudalearn.sim.records import COUNTERS
+from cudalearn.sim.timing.code.prices import DIVISIONS
 from cudalearn.sim.timing.demands import Demands
 from cudalearn.sim.timing.hardware import SCHEDULERS
 from cudalearn.sim.timing.surveying import Survey
 
-_DIVISIONS = ("floor_divide", "modulo", "div", "rem")
+_FUNCTIONS = {*operations.FUNCTIONS, *DIVISIONS, "sqrt", "rsqrt"} - {"fma"}
 
 
 def _of_the_record(launch: Launch, survey: Survey) -> dict[str, float]:
@@ -33,14 +34,17 @@ def counters(launch: Launch, survey: Survey, demands: Demands) -> dict[str, int]
     code = demands.code
     issued = code.column("issue") * demands.runs[code.places]
 
-    def instructions_of(*names: str) -> float:
-        return sum(n for value, n in zip(code.values, issued, strict=True) if value.name in names)
+    def instructions_of(kinds: str, *names: str) -> float:
+        pairs = zip(code.values, issued, strict=True)
+        return sum(
+            n for v, n in pairs if v.name in names and v.dtype is not None and v.dtype.kind in kinds
+        )
 
     totals = _of_the_record(launch, survey) | {
         "device_memory_bytes": demands.bytes_read + demands.bytes_written,
         "machine_instructions": demands.total("issue") * SCHEDULERS,
-        "function_instructions": instructions_of(*operations.FUNCTIONS.keys() - {"fma"}, "sqrt"),
-        "division_instructions": instructions_of(*_DIVISIONS),
+        "function_instructions": instructions_of("f", *_FUNCTIONS),
+        "division_instructions": instructions_of("iu", *DIVISIONS),
         "local_bytes": demands.local_bytes + 4 * code.registers.spilled_words,
     }
     return {name: round(float(f"{total:.9g}")) for name, total in totals.items()}

@@ -54,6 +54,19 @@ def test_a_loop_that_leaves_no_result_is_dropped():
     assert names(f"{body}\nout[i] = x", in_loop=True)["mul"] == 4
 
 
+def test_a_search_is_kept_for_the_way_that_it_leaves():
+    search = "for k in range(n):\n    if a[k] > 1:\n        found = 1\n        break"
+    body = f"found = 0\n{search}\nout[i] = found"
+    assert names(body, in_loop=True)["load"] == 1
+
+
+def test_guarded_loads_are_in_flight_together():
+    code = code_of(
+        "x = a[i] if i < n else 0\ny = a[i + 1] if 0 <= i < n - 1 else 0\nout[i] = x + y"
+    )
+    assert len({access.stretch for access in code.accesses}) == 1
+
+
 def test_an_element_stays_in_a_register_only_if_the_loop_touches_no_other():
     assert not names("for k in range(n):\n    out[i] += 1", in_loop=True)["store"]
     assert names("for k in range(n):\n    out[i] += a[k]", in_loop=True)["store"] == 4

@@ -124,3 +124,44 @@ def test_a_box_of_blocks_stands_for_its_grid(grid):
         grid
     )
     assert weights.sum() == pytest.approx(np.prod(grid))
+
+
+def test_a_loop_that_sets_another_loops_length_runs_whole(little_work):
+    body = """
+        n, x = 0, np.float32(0)
+        for j in range(a.size):
+            n += a[j] == 0
+        for j in range(n):
+            x += a[j]
+        out[i] = x
+    """
+    launch = estimated(kernel_of(body), 2, 32, zeros(20000), zeros(64))
+    assert launch.counters["global_load_requests"] == pytest.approx(4 * 20000, rel=0.03)
+
+
+@pytest.mark.parametrize("phase", [0, 1])
+def test_an_inner_loop_that_few_iterations_run_is_a_doubt(little_work, phase):
+    body = f"""
+        for j in range(100_000):
+            out[i] += 1
+            if (j + {phase}) % 1024 == 0:
+                for k in range(a.size):
+                    out[i] += a[k]
+    """
+    launch = estimated(kernel_of(body), 2, 32, zeros(8), zeros(64))
+    assert any("only a few of them" in doubt for doubt in launch.doubts)
+
+
+def test_a_loop_that_only_the_last_block_runs_is_a_doubt():
+    body = """
+        if t == 0 and cuda.atomic.add(a, 0, 1) == cuda.gridDim.x - 1:
+            for j in range(out.size):
+                out[j] = 0
+    """
+    (doubt,) = estimated(kernel_of(body), 10**5, 32, zeros(1, dtype=np.int32), zeros(99)).doubts
+    assert "the last to finish" in doubt
+
+
+def test_sleeps_add_up():
+    kernel = kernel_of("for _ in range(1000):\n    cuda.nanosleep(1000)")
+    assert estimated(kernel, 1, 32, zeros(1), zeros(1)).seconds == pytest.approx(1e-3, rel=0.02)

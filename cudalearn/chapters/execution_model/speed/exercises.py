@@ -3,7 +3,7 @@ from cudalearn.exercises.model import Deadline, Exercise
 from cudalearn.exercises.timeline_budgets import STAYS_ON_THE_DEVICE
 from cudalearn.pictures.source import source_of
 
-_SMALL = ((5, 1), (70, 3), (1000, 70), (9001, 2))
+_SMALL = ((5, 2), (70, 3), (1000, 70), (9001, 2))
 
 EXERCISES = [
     Exercise(
@@ -43,7 +43,7 @@ EXERCISES = [
             """,
         budgets=(STAYS_ON_THE_DEVICE,),
         deadline=Deadline(
-            150e-6,
+            200e-6,
             lambda rng: inputs.case_of(rng, inputs.SIZE),
             "64 signals of 524,288 values",
             (STAYS_ON_THE_DEVICE,),

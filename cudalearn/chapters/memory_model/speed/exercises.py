@@ -3,7 +3,7 @@ from cudalearn.exercises.model import Deadline, Exercise
 from cudalearn.exercises.timeline_budgets import STAYS_ON_THE_DEVICE
 from cudalearn.pictures.source import source_of
 
-_SMALL = ((2, 1, 3), (5, 3, 40), (37, 4, 9), (20, 16, 70))
+_SMALL = ((2, 2, 3), (5, 3, 40), (37, 4, 9), (20, 16, 70))
 
 EXERCISES = [
     Exercise(

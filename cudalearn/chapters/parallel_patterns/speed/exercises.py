@@ -43,7 +43,7 @@ EXERCISES = [
             """,
         budgets=(STAYS_ON_THE_DEVICE,),
         deadline=Deadline(
-            200e-6,
+            300e-6,
             lambda rng: inputs.case_of(rng, inputs.SIZE),
             "8,388,608 values and 256 bins",
             (STAYS_ON_THE_DEVICE,),

@@ -10,6 +10,7 @@ SIZE = 2**23
 
 
 def specification(values: np.ndarray, edges: np.ndarray) -> Any:
+    # The values below each edge, less those below the edge before.
     below = np.searchsorted(np.sort(values), edges)
     return np.diff(below, prepend=0, append=values.size)
 

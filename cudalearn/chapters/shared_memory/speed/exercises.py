@@ -3,7 +3,7 @@ from cudalearn.exercises.model import Deadline, Exercise
 from cudalearn.exercises.timeline_budgets import STAYS_ON_THE_DEVICE
 from cudalearn.pictures.source import source_of
 
-_SMALL = ((1,), (5,), (130,), (300,))
+_SMALL = ((2,), (5,), (130,), (300,))
 
 EXERCISES = [
     Exercise(
@@ -12,9 +12,9 @@ EXERCISES = [
         title="Make it faster: queues at many shops",
         task="""
             Each row of `arrivals` belongs to one shop. It says by how much the queue there would
-            grow or shrink in each of 32 hours. A queue is never shorter than 0, and `out` gets its
-            length after each hour. The starter is right, but slow. Change the kernel and the launch
-            as you like. Both arrays are on the device.
+            grow or shrink in each of 32 hours. A queue starts empty and is never shorter than 0,
+            and `out` gets its length after each hour. The starter is right, but slow. Change the
+            kernel and the launch as you like. Both arrays are on the device.
             """,
         specification=inputs.specification,
         outputs=("out",),
@@ -43,7 +43,7 @@ EXERCISES = [
             """,
         budgets=(STAYS_ON_THE_DEVICE,),
         deadline=Deadline(
-            120e-6,
+            150e-6,
             lambda rng: inputs.case_of(rng, inputs.SIZE),
             "524,288 shops",
             (STAYS_ON_THE_DEVICE,),

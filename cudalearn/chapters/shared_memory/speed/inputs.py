@@ -10,6 +10,7 @@ SIZE = 2**19
 
 
 def specification(arrivals: np.ndarray) -> Any:
+    # Hour by hour, queue = max(queue + arrivals, 0). That is the rise since the lowest total.
     totals = arrivals.cumsum(axis=1, dtype=np.int32)
     return totals - np.minimum.accumulate(np.minimum(totals, 0), axis=1)
 

@@ -1,9 +1,8 @@
 from cudalearn.chapters.streams.speed import fast, inputs, slow
-from cudalearn.exercises import contribution, timeline_budgets
+from cudalearn.exercises import contribution
 from cudalearn.exercises.model import Deadline, Exercise
 from cudalearn.pictures.source import source_of
 
-_COPIES = timeline_budgets.copies_in_and_out("a")
 _SMALL = ((3,), (14,), (257,), (1003,))
 
 EXERCISES = [
@@ -37,12 +36,11 @@ EXERCISES = [
             out of one runs beside the copy in of the next, so the whole takes little more than one
             copy. Many more chunks would gain nothing, because each costs the host three calls.
             """,
-        budgets=(contribution.kernels_get("a"), _COPIES),
+        budgets=(contribution.kernels_get("a"),),
         deadline=Deadline(
-            4e-3,
+            4.5e-3,
             lambda rng: inputs.case_of(rng, inputs.SIZE),
             "33,554,432 elements",
-            (_COPIES,),
         ),
     )
 ]

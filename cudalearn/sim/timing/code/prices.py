@@ -15,6 +15,7 @@ from cudalearn.sim.timing.hardware import is_measured, measured
 _HALF_RATE, _SPECIAL_RATE = 2, 8
 """A scheduler's cycles for one instruction of a unit with 64, or 16, results a cycle in an SM."""
 _SMALL_FACTOR = 2**16
+DIVISIONS = ("floor_divide", "modulo", "div", "rem")
 COUNTER_USES = 5
 """Of a loop's counter by its own test and steps, when the loop is partly unrolled."""
 
@@ -35,7 +36,7 @@ FREE = Price()
 OF_THE_SAME_DIVISION = Price(6, 6, latency=16)
 """A remainder beside its quotient takes a 64-bit product and a difference."""
 _FOR_NOTHING = (
-    "memory predicate overwritten carried repeat part reinterpret address syncwarp".split()
+    "memory way_out predicate overwritten carried repeat part reinterpret address syncwarp".split()
 )
 _WITH_A_SLOW_WAY = "div sqrt sin cos tan pow fmod remainder atan2 lgamma tgamma".split()
 _AS_FAST = {"div": "fast_fdivide", "sqrt": "rsqrt", "tanh": "fast_exp", "exp2": "fast_exp"}
@@ -155,7 +156,7 @@ def _of_real(name: str, dtype: object, has_fast_math: bool) -> Price:
 
 def _of_whole(value: Value, is_wide: bool) -> Price:
     name, operands = value.name, value.operands
-    if name in ("floor_divide", "modulo", "div", "rem"):
+    if name in DIVISIONS:
         return _division(value)
     if name in ("popcount", "leading_zeros", "reverse_bits"):
         return _on_special_unit()

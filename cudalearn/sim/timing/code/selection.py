@@ -17,7 +17,6 @@ _KEEP_LOW_BITS = {
 """The low half of their result depends on the low halves of their operands alone."""
 _OF_LOOPS = ("branch", "predicate", "repeat", "enter_range", "advance_range")
 _BITWISE = ("and", "or", "xor", "not")
-_DIVISIONS = ("floor_divide", "modulo", "div", "rem")
 
 
 class Instruction(NamedTuple):
@@ -110,7 +109,7 @@ class _Selector:
             price = prices.of_range(is_item_used=self.uses[value.detail] > prices.COUNTER_USES)
         else:
             price = prices.of(value, is_wide, self.has_fast_math)
-        if value.name in _DIVISIONS and value.dtype is not None and value.dtype.kind != "f":
+        if value.name in prices.DIVISIONS and value.dtype is not None and value.dtype.kind != "f":
             key = tuple(x.item() if is_constant(x) else x for x in terms)  # type: ignore[union-attr]
             price = min(price, prices.OF_THE_SAME_DIVISION) if key in self.divided else price
             self.divided.add(key)
@@ -143,7 +142,7 @@ def _widen_shared_loads(selector: _Selector, chosen: dict[Value, Instruction]) -
 
 
 def _without_idle_loops(selector: _Selector, effects: list[Value]) -> list[Value]:
-    """A loop is kept only if something that is needed comes from it."""
+    """A loop that only counts is kept only if something that is needed comes from it."""
     steering = [e for e in effects if e.name in _OF_LOOPS and e.place.door is not None]
     kept = [e for e in effects if e.name not in _OF_LOOPS or e.place.door is None]
     selector.demand(kept)

@@ -249,15 +249,16 @@ class _Walker:
             at.effect("enter_range", None)
         at.begin_stretch(header.rank, way.stretch.above)
         carried, leaving = self._carry(nest), Ways(list)
+        if count is None:  # which way it leaves may matter, even if no value comes from it
+            at.effect("way_out", None)
         again = [Way(at.here, at.state, True)]
         is_unrolled = header.rank in self.long_loops and self._is_small(nest)
         if is_fixed and is_unrolled and counter in carried:
             carried[counter].is_natural = is_natural(way.state[counter])
             carried[counter].is_uniform = True
         copies = PARTIAL_UNROLLING ** (1 + is_fixed) if is_unrolled else 1
-        tests = (b for b in nest.blocks if not all(map(nest.holds, b.end.successors)))
         for copy in range(copies):
-            self._silent_test = next(tests) if copy == 1 else self._silent_test
+            self._silent_test = nest.tests[0] if copy else None
             again = self._iteration(nest, again, leaving)
             if again and has_range:
                 at.site = header.end.site

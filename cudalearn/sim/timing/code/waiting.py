@@ -15,7 +15,7 @@ from cudalearn.sim.timing.code.assembly import Code
 from cudalearn.sim.timing.code.values import Stretch, Value
 
 _ENDS = ("branch", "barrier", "grid_barrier", "fence", "sleep")
-"""The next stretch does not start before one of these is done."""
+"""Nothing that follows starts before one of these is done."""
 _DEPEND_ON_THE_LAUNCH = {*operations.ACCESSES, *operations.MEETINGS, *_ENDS}
 
 
@@ -81,7 +81,7 @@ class _Warp:
         values, end = [v for v in stretch.values if v in self.code.chosen], Moment(now, None)
         for value in values:
             end = _later(end, self._issue(value, now))
-            if self.code.chosen[value].price.has_branch:
+            if self.code.chosen[value].price.has_branch or value.name in _ENDS:
                 end = _later(end, self.ready[value])
                 now = end.time
         for value in self.awaited.get(stretch, ()):
