@@ -1,14 +1,16 @@
-"""Hold `estimate` against an H100's times: `python -m benchmarks.estimate_accuracy [PLOT.png]`.
+"""Hold `estimate` against measured times: `python -m benchmarks.estimate_accuracy [PLOT.png]`.
 
 It needs no GPU, about six minutes, and 8 GiB of memory.
 """
 
 import gc
 import itertools
+import json
 import statistics
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +24,12 @@ from cudalearn.pictures import charts
 from cudalearn.pictures.canvas import FAINT, STRONG
 from cudalearn.sim.estimates import LaunchEstimate
 from cudalearn.sim.front_door import Backlog, using
+from cudalearn.sim.timing import hardware
 
 SHORTEST_SECONDS = 40e-6
 """A record's row that is shorter than this timed the host's calls, and not its kernel."""
 CLEARLY_APART = 1.3
+_LARGEST_ARRAY = 2**32
 _ABOUT_THE_HOST = ("clocks", "migration", "zero_copy", "priorities", "host_overlap", "hidden_waits")
 
 
@@ -50,6 +54,14 @@ def everyday(name: str) -> Iterator[Result]:
             (launch,) = estimate(kernel)[grid, block](*arguments).launches
             spent = time.process_time() - began
             yield Result(part.__name__, label, record[label].seconds, launch, spent)
+
+
+def on_an_h200(name: str) -> list[Result]:
+    """Needs a process of its own, since the model remembers what it has worked out."""
+    limits.array_bytes = _LARGEST_ARRAY
+    calibration = json.loads(validation.record_of("h200").read_text(encoding="utf-8"))
+    hardware.constants().update(calibration["constants"])
+    return list(everyday(name))
 
 
 class _SecondLaunchError(Exception):
@@ -128,7 +140,7 @@ def plot(sets: dict[str, list[Result]]) -> bytes:
         points = [(1e3 * each.measured, 1e3 * each.estimated.seconds) for each in results]
         axes.plot(*zip(*points, strict=True), ls="", label=name, **style)
     axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends)
-    axes.set(xlabel="measured on an H100, ms", ylabel="estimated, ms")
+    axes.set(xlabel="measured, ms", ylabel="estimated, ms")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
     axes.legend(frameon=False)
@@ -136,11 +148,13 @@ def plot(sets: dict[str, list[Result]]) -> bytes:
 
 
 def main(picture: str = "") -> None:
-    limits.array_bytes, sets = 2**32, {}
+    limits.array_bytes, sets = _LARGEST_ARRAY, {}
+    with ProcessPoolExecutor(1) as pool:
+        untuned = pool.submit(on_an_h200, "untuned").result()
     for name, results in (
-        ("not tuned on", everyday("untuned")),
-        ("tuned on", everyday("tuned_on")),
-        ("the workbook's records", recorded()),
+        ("not tuned on (H200)", untuned),
+        ("tuned on (H100)", everyday("tuned_on")),
+        ("the workbook's records (H100)", recorded()),
     ):
         for each in results:
             sets.setdefault(name, []).append(each)

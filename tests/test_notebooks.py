@@ -31,7 +31,8 @@ def test_is_small_and_has_no_stray_output(path):
         tags = cell.metadata.get("tags", [])
         assert "nbval-skip" not in tags
         for output in cell.outputs:
-            assert output.get("name") != "stderr"
+            if output.get("name") == "stderr":
+                assert re.fullmatch(r"The times between events are not measured.*\n", output.text)
             assert output.output_type != "error" or "raises-exception" in tags
             assert "image/svg+xml" not in output.get("data", {})
 

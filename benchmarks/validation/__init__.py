@@ -1,5 +1,6 @@
-"""Everyday kernels that test `estimate`, each set with a record of an H100's times.
+"""Everyday kernels that test `estimate`, each set with a record of a GPU's times.
 
+`tuned_on` was timed on an H100. `untuned` was timed on an H200, whose constants are in h200.json.
 Once the model has been changed because of a kernel's time, that kernel belongs in `tuned_on`.
 """
 

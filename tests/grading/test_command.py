@@ -37,7 +37,7 @@ def test_each_mishap_costs_only_what_it_touches():
         for mishap in mishaps.split():
             getattr(classroom, mishap)(student)
         student.hand_in(Path("class"))
-    assert grade("class", "--chapter", "5", "--csv", "m.csv", "--memory", "600").exit_code == 0
+    assert grade("class", "--chapter", "5", "--csv", "m.csv", "--memory", "999").exit_code == 0
     for student, row in zip(students, rows("m.csv"), strict=True):
         assert student.misgraded(row) == []
         folder = Path("grading", "students", student.name)

@@ -43,9 +43,10 @@ def kernel_of(body, parameters="a, out", helpers=""):
     ]
 
 
-def recorded(work):
+def recorded(work, is_timed=False):
     """Runs a function as `cudalearn run` runs a program."""
     with using(Session(recording=True)) as session, suppress(KernelError):
+        session.shows_timeline = is_timed
         work()
         session.finish()
     return session

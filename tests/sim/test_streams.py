@@ -125,7 +125,7 @@ def test_small_kernels_share_the_gpu_unless_the_default_stream_is_between(own_st
         busy[1, 1, cuda.stream()](cuda.device_array(1))
         busy[1, 1, cuda.stream() if own_streams else 0](cuda.device_array(1))
 
-    assert overlap(*recorded(work).timeline) == overlaps
+    assert overlap(*recorded(work, is_timed=True).timeline) == overlaps
 
 
 def test_events_give_the_modelled_time_once_they_have_happened():

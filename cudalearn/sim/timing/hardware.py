@@ -14,13 +14,14 @@ HOST_LINK_BYTES_PER_SECOND = 52e9
 
 
 @cache
-def _record() -> dict[str, Any]:
-    return json.loads(files(__package__).joinpath("h100.json").read_text(encoding="utf-8"))
+def constants() -> dict[str, Any]:
+    record = files(__package__).joinpath("h100.json").read_text(encoding="utf-8")
+    return json.loads(record)["constants"]
 
 
 def measured(name: str) -> Any:
-    return _record()["constants"][name]
+    return constants()[name]
 
 
 def is_measured(name: str) -> bool:
-    return name in _record()["constants"]
+    return name in constants()

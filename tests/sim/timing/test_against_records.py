@@ -1,6 +1,8 @@
 """Estimates against some of an H100's records. benchmarks/estimate_accuracy.py has them all."""
 
 import itertools
+import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,7 +22,9 @@ def assert_like_the_record(name, launches):
 
 
 def test_the_constants_are_an_h100s():
-    assert "H100" in hardware._record()["origin"]["gpu"]
+    record = json.loads(Path(hardware.__file__).with_name("h100.json").read_text())
+    assert "H100" in record["origin"]["gpu"]
+    assert hardware.constants() == record["constants"]
 
 
 def test_the_sobel_ladder():
