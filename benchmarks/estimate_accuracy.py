@@ -6,6 +6,7 @@ It needs no GPU, about six minutes, and 8 GiB of memory.
 import gc
 import itertools
 import json
+import re
 import statistics
 import sys
 import time
@@ -30,7 +31,15 @@ SHORTEST_SECONDS = 40e-6
 """A record's row that is shorter than this timed the host's calls, and not its kernel."""
 CLEARLY_APART = 1.3
 _LARGEST_ARRAY = 2**32
-_ABOUT_THE_HOST = ("clocks", "migration", "zero_copy", "priorities", "host_overlap", "hidden_waits")
+_ABOUT_THE_HOST = (
+    "clocks",
+    "graphs",
+    "migration",
+    "zero_copy",
+    "priorities",
+    "host_overlap",
+    "hidden_waits",
+)
 
 
 class Result(NamedTuple):
@@ -91,15 +100,22 @@ def _only_launch(trial: Trial) -> LaunchEstimate | None:
     return next(iter(backlog.estimates), None)
 
 
+def _without_resources(label: str) -> str:
+    """Only the real compiler can count a kernel's registers for its label."""
+    return re.sub(r": \d+ registers.*", "", label)
+
+
 def _rows_of(experiment: Experiment) -> Iterator[Result]:
-    times = {row.label: row.seconds for row in recording.shipped(experiment).rows}
+    rows = recording.shipped(experiment).rows
+    times = {_without_resources(row.label): row.seconds for row in rows}
     for trial in experiment.trials(experiment.size):
-        began = time.process_time()
-        is_long = times.get(trial.label, 0) >= SHORTEST_SECONDS
-        is_a_kernel = is_long and trial.role != "peer"
+        began, label = time.process_time(), _without_resources(trial.label)
+        if label not in times:
+            print(f"{experiment.name}: the record has no row called {label}")
+        is_a_kernel = trial.role != "peer" and times.get(label, 0) >= SHORTEST_SECONDS
         if is_a_kernel and (launch := _only_launch(trial)):
             spent = time.process_time() - began
-            yield Result(experiment.name, trial.label, times[trial.label], launch, spent)
+            yield Result(experiment.name, label, times[label], launch, spent)
 
 
 def recorded() -> Iterator[Result]:
