@@ -117,4 +117,4 @@ class Comparison:
         rows.insert(1, ["time", *bars])
         table = panels.table(rows, ["text-align:left"] * len(rows[0]), {0: EMPTY})
         footnote = panels.footnote(" ".join(self._footnotes()))
-        return panels.sheet(f"<b>{escape(self.verdict)}</b>{table}{footnote}")
+        return panels.sheet(f"<b>{panels.prose(self.verdict)}</b>{table}{footnote}")

@@ -195,7 +195,7 @@ class Estimate:
         ]
         kernels = [[escape(kernel), time] for kernel, time in self._kernels()]
         parts = [
-            f'<div>{escape(title)}</div><div style="font-size:17px"><b>{time}</b></div>',
+            f'<div>{panels.prose(title)}</div><div style="font-size:17px"><b>{time}</b></div>',
             panels.table(kernels, [left, right]) * bool(kernels),
             "<div>What each limit would take by itself:</div>",
             panels.table(bars, [left, right, left]),

@@ -1,5 +1,6 @@
 """HTML that JupyterLab keeps in an untrusted notebook: tables and literal inline styles."""
 
+import re
 from html import escape
 from itertools import groupby
 
@@ -36,10 +37,15 @@ def callout(tone: str, heading: str, text: str = "") -> str:
     )
 
 
+def prose(text: str) -> str:
+    """Sentences, in which names stand between backticks."""
+    return re.sub(r"`([^`]+)`", r'<span style="font-family:monospace">\1</span>', escape(text))
+
+
 def note(tone: str, text: str) -> str:
     """A callout of plain sentences."""
     style = f"border-left:5px solid {COLOURS[tone]};padding:2px 10px;margin:6px 0"
-    return f'<div style="{style}">{escape(text)}</div>'
+    return f'<div style="{style}">{prose(text)}</div>'
 
 
 def footnote(text: str) -> str:
