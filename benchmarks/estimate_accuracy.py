@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import validation
-from cudalearn import NoEstimateError, estimate, limits
+from cudalearn import estimate, limits
 from cudalearn.bench import recording
 from cudalearn.bench.experiment import Experiment, Trial
 from cudalearn.bench.measurement import Measurement
@@ -95,7 +95,7 @@ def _only_launch(trial: Trial) -> LaunchEstimate | None:
     try:
         with using(session):
             trial.run()
-    except (_SecondLaunchError, NoEstimateError):
+    except _SecondLaunchError:
         return None
     return next(iter(backlog.estimates), None)
 
