@@ -1,6 +1,6 @@
 """Hold `estimate` against measured times: `python -m benchmarks.estimate_accuracy [PLOT.png]`.
 
-It needs no GPU, about six minutes, and 8 GiB of memory.
+It needs no GPU, about eight minutes, and 8 GiB of memory.
 """
 
 import gc
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import validation
-from cudalearn import estimate, limits
+from cudalearn import NoEstimateError, estimate, limits
 from cudalearn.bench import recording
 from cudalearn.bench.experiment import Experiment, Trial
 from cudalearn.bench.measurement import Measurement
@@ -96,6 +96,9 @@ def _only_launch(trial: Trial) -> LaunchEstimate | None:
         with using(session):
             trial.run()
     except _SecondLaunchError:
+        return None
+    except NoEstimateError as refusal:
+        print(f"{trial.label}: {refusal}")
         return None
     return next(iter(backlog.estimates), None)
 
