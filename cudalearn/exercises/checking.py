@@ -119,9 +119,7 @@ def _changed_input(exercise: Exercise, attempt: Attempt) -> Failure | None:
 
 def _overspent(exercise: Exercise, attempt: Attempt, is_last: bool) -> Failure | None:
     report, case = attempt.report, attempt.case
-    if not timeline_budgets.kernels(
-        report
-    ):  # there is nothing to count, and `_host_did_the_work` has its say
+    if not timeline_budgets.kernels(report):  # `_host_did_the_work` has its say
         return None
     for budget in exercise.budgets:
         if budget.last_case_only and not is_last:
