@@ -58,7 +58,7 @@ def _restored(arguments: tuple[Any, ...]) -> Iterator[None]:
 
 
 def _on_device(value: Any) -> Any:
-    value = value.value if front_door.hint_of(value) else value
+    value = front_door.without_hint(value)
     return backend.cuda.to_device(value) if type(value) is np.ndarray else value
 
 

@@ -49,7 +49,7 @@ class _KernelEstimator:
         if keywords:
             raise TypeError(f"A kernel takes its arguments in order, not as {min(keywords)}=.")
         launch = front_door.estimate(self._kernel, brackets, arguments)
-        values = (x.value if front_door.hint_of(x) else x for x in front_door.leaves(arguments))
+        values = map(front_door.without_hint, front_door.leaves(arguments))
         remarks = [_ON_THE_HOST] * any(type(value) is np.ndarray for value in values)
         call = self._kernel[*brackets[:2], 0, *brackets[3:]], arguments
         return Estimate(launch.kernel, launch.seconds, [launch], [], remarks, call)

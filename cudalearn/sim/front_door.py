@@ -10,7 +10,7 @@ from cudalearn.sim.host.configuration import parse as parse_launch
 from cudalearn.sim.host.graphs import capture
 from cudalearn.sim.host.host_arrays import HostArray, window_of
 from cudalearn.sim.host.kernels import Kernel
-from cudalearn.sim.host.launching import estimate, hint_of, launch
+from cudalearn.sim.host.launching import estimate, hint_of, launch, without_hint
 from cudalearn.sim.host.registers import count_with as count_registers_with
 from cudalearn.sim.host.streams import Event, Stream, call_back, work_on_host
 from cudalearn.sim.runtime.backlog import Backlog
@@ -49,5 +49,6 @@ __all__ = [
     "refusal_to_estimate",
     "using",
     "window_of",
+    "without_hint",
     "work_on_host",
 ]

@@ -56,7 +56,7 @@ def hint_of(value: Any) -> str | None:
     return name if (name := type(value).__name__) in ("In", "Out", "InOut") else None
 
 
-def _without_hint(value: Any) -> Any:
+def without_hint(value: Any) -> Any:
     return value.value if hint_of(value) else value
 
 
@@ -79,7 +79,7 @@ class _Arguments:
         self.to_copy_back: list[tuple[np.ndarray, DeviceNDArray]] = []
         self.unannounced = 0
         self._borrowed: dict[int, Window] = {}
-        others = [_without_hint(v) for v in leaves(values) if type(v) not in _USUAL]
+        others = [without_hint(v) for v in leaves(values) if type(v) not in _USUAL]
         if others:
             session.foreign.adopt(filter(is_foreign, others))
             lent = list(filter(borrowing.can_be_borrowed, others))
@@ -87,7 +87,7 @@ class _Arguments:
         self.windows = mapped_over(self._window, values)
 
     def _window(self, value: Any) -> Any:
-        hint, value = hint_of(value), _without_hint(value)
+        hint, value = hint_of(value), without_hint(value)
         if window := self._borrowed.get(id(value)) or device_window(value):
             return self.session.own(window)
         if not isinstance(value, np.ndarray | np.void):
@@ -133,7 +133,7 @@ def _extended(
         return values
 
     def prepared(value: Any) -> Any:
-        window = device_window(bare := _without_hint(value))
+        window = device_window(bare := without_hint(value))
         of = python.argument_type(window) if window else numba.typeof(bare)
         for extension in reversed(extensions):
             of, value = extension.prepare_args(of, value, stream=stream, retr=afterwards)
